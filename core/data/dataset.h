@@ -48,3 +48,7 @@ void dataset_free(Dataset *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)
 
 Likes dataset_likes(const Dataset *data, Id user);
+
+// Users per item, [n_items], for the caller to free. With times a like fades: its half-life is half
+// the mean age of all likes, so that the measure suits a news site and a library alike.
+float *dataset_popularity(const Dataset *data);

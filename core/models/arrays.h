@@ -15,7 +15,7 @@ typedef struct {
     ArrayType type;
     uint32_t rows, columns;
     uint32_t *start; // [rows + 1] where rows differ in length, and `columns` is then 0; else NULL
-    bool per_user;   // row u is about user u, and erasure leaves it zero or empty
+    bool per_user;   // row u is about user u, and erasure leaves it zero, NO_ID or empty
     void *values;
 } Array;
 
@@ -36,7 +36,14 @@ void arrays_adopt(Arrays *arrays, Arrays *from, const char *prefix);
 void arrays_clear(Arrays *arrays);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arrays, arrays_clear)
 
-size_t array_length(const Array *array);
+// Where a row begins among the values. Row number `rows` begins at their end.
+static inline size_t array_offset(const Array *array, uint32_t row) {
+    return array->start ? array->start[row] : (size_t)row * array->columns;
+}
+
+static inline size_t array_length(const Array *array) {
+    return array_offset(array, array->rows);
+}
 
 // The first array that holds a value that is not finite, or NULL.
 const Array *arrays_find_not_finite(const Arrays *arrays);
@@ -57,3 +64,6 @@ const Id *shelf_ids(Shelf *shelf, const char *name, uint32_t rows, uint32_t colu
                     bool gaps);
 Rows shelf_rows(Shelf *shelf, const char *name, uint32_t rows, Id limit); // borrowed
 const float *shelf_floats_beside(Shelf *shelf, const char *name, const Rows *rows);
+
+// Fails the shelf unless `sound`, with "the array NAME " and the fault. Returns !shelf->failed.
+bool shelf_require(Shelf *shelf, const char *name, bool sound, const char *fault);

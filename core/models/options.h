@@ -17,6 +17,12 @@ typedef struct {
     const char *const *choices; // ends with NULL
 } Option;
 
+// The words that a flag or a choice takes, in the order of their values; NULL for a number.
+const char *const *option_words(const Option *option);
+
+// Such as "a whole number from 1 to 4". The caller frees it.
+char *option_describe_range(const Option *option);
+
 enum { MAX_OPTIONS = 40 };
 
 typedef struct {

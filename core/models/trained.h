@@ -4,6 +4,14 @@
 #include "core/learn/calibration.h"
 #include "core/models/model.h"
 
+// The array of each user's live id, by which storage files their rows.
+#define USER_IDS_ARRAY "user_ids"
+
+typedef struct {
+    Id limit;
+    Id *dense; // [limit], by live id
+} DenseIds;
+
 typedef struct {
     const Model *model;
     Options options;
@@ -16,14 +24,12 @@ typedef struct {
     Rows companions; // by item: those that the same people like, strongest first
     const float *companion_strengths;
 
-    struct {
-        Id limit;
-        Id *dense;
-    } users, nodes; // dense by live
+    DenseIds users, nodes;
 } Trained;
 
-// Adds what every trained model carries beside its own arrays, less the calibration.
+// Together these add what every trained model carries beside its own arrays.
 void trained_describe(const Dataset *data, Pool *pool, Arrays *arrays);
+void trained_add_calibration(const Calibration *calibration, Arrays *arrays);
 
 // Takes over `arrays`, also on failure. They may come from a damaged file.
 Trained *trained_open(const Model *model, const Options *options, Arrays *arrays, Error *error);

@@ -1,0 +1,40 @@
+// A kind of long work. The worker runs it for a route, and a command runs it in the foreground.
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base/pool.h"
+#include "core/data/dataset.h"
+#include "core/learn/watch.h"
+#include "core/models/model.h"
+
+typedef struct App App;
+
+typedef struct {
+    App *app;
+    json_int_t id;         // 0 in the foreground
+    bool scheduled;        // nobody asked for it
+    const json_t *request; // has passed the kind's check
+    json_t *result;        // the kind adds its fields here, and they appear in the job's record
+    Pool *pool;
+    Watch *watch;
+    uint64_t data_sequence; // set by job_freeze_data
+} Job;
+
+typedef struct {
+    const char *name;
+    // Refuses a wrong request before it is queued.
+    bool (*check)(const json_t *request, Error *error);
+    bool (*run)(Job *job, Error *error);
+} JobKind;
+
+extern const JobKind TRAIN_JOB, EVALUATE_JOB;
+
+// The data as of now. Fails when it would not fit in memory.
+Dataset *job_freeze_data(Job *job, Error *error);
+
+// Fails, naming both sizes, unless the machine or container has this much memory to spare.
+bool job_require_memory(size_t bytes, Error *error);
+
+// Checks and runs a job on the calling thread, with a progress bar. Returns its result.
+json_t *job_run_in_foreground(App *app, const JobKind *kind, const json_t *request, Error *error);
