@@ -1,0 +1,75 @@
+// The one reader of tables. Delimited text, JSON Lines, a JSON array and N-Triples, plain or gzip,
+// all become rows of text cells under named columns, in bounded memory.
+#pragma once
+
+#include "storage/table/source.h"
+
+enum { MAX_COLUMNS = 2000 };
+
+typedef enum {
+    HEADER_EXPECTED, // a file in which no row has a known name is refused
+    HEADER_OPTIONAL, // such a file has no header
+    HEADER_PRESENT,
+    HEADER_ABSENT,
+} HeaderRule;
+
+// The strings and `context` must outlive the table.
+typedef struct {
+    const char *separator; // NULL: find it
+    const char *encoding;  // NULL: UTF-8
+    HeaderRule header;
+    bool may_use_spaces; // a space may be found to be the separator
+    // Whether a cell looks like a column's name. This tells the header from titles and data.
+    bool (*knows)(const char *name, const void *context);
+    const void *context;
+} TableOptions;
+
+typedef struct {
+    const char *text; // valid UTF-8; "" when the row has no such cell
+    bool quoted;      // written as a string, so its spaces and its spelling are meant
+} Cell;
+
+typedef struct Format Format;
+
+// What opening the file found out. Every cursor on the file shares it.
+typedef struct {
+    const Format *format;
+    const char *format_name; // "delimited", "json" or "n-triples"
+    char separator[16];      // "" unless delimited
+    bool has_header;
+    uint64_t lines_above; // titles and the like, before the header
+    uint64_t skip_lines;  // before the first row
+    size_t min_cells;     // a shorter row is bad
+    GPtrArray *names;     // "" for a column without one
+} Layout;
+
+typedef struct {
+    Layout layout;
+    size_t n_columns;
+    // The current row, until the next call to table_next.
+    uint64_t line;
+    Cell *cells;
+
+    int fd;
+    TableOptions options;
+    Source *source;
+    void *parser; // the format's
+} Table;
+
+// `fd` is a regular file, and stays the caller's.
+Table *table_open(int fd, const TableOptions *options, Error *error);
+// Another cursor, before the first row, for decisions that rest on a whole column.
+Table *table_reopen(const Table *table, Error *error);
+void table_close(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_close)
+
+// Moves to the next row that is not blank. The message of READ_BAD leaves the line to the caller.
+Reading table_next(Table *table, Error *error);
+
+static inline const char *table_name(const Table *table, size_t column) {
+    return table->layout.names->pdata[column];
+}
+
+// Whether text that starts like this needs an apostrophe in front to keep a spreadsheet from
+// running it. Export adds that apostrophe, and the reader takes it off again.
+bool table_looks_like_formula(const char *text);
