@@ -1,11 +1,15 @@
 // Turns a model's scores into click probabilities.
 #pragma once
 
-#include "core/base/types.h"
+#include "core/learn/metrics.h"
 
 typedef struct {
     float slope, offset;
     bool on_impressions; // else against one random unseen item for each like
 } Calibration;
+
+// Logistic regression on the outcomes' values, reweighted so that `click_rate` of them are clicks.
+// The slope is positive, so probabilities keep the order of the scores.
+Calibration calibration_fit(const Outcome *outcomes, size_t count, double click_rate);
 
 float calibration_probability(const Calibration *calibration, float score);

@@ -2,12 +2,8 @@
 // then learn from everything.
 #pragma once
 
+#include "core/learn/metrics.h"
 #include "core/models/trained.h"
-
-// A mean over users, with its 95% interval. NaN when there was nobody to measure on.
-typedef struct {
-    double mean, low, high;
-} Estimate;
 
 // Measured on the validation likes, before the model saw them. Rankings are of the top 20.
 typedef struct {

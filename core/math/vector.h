@@ -1,0 +1,84 @@
+// Arithmetic on arrays of floats. Nothing here takes a lock, so requests may use all of it.
+#pragma once
+
+#include <string.h>
+
+#include "core/base/types.h"
+
+// Marks a function whose loops deserve the widest vectors that the processor has. It is compiled
+// twice, and the loader chooses. That choice runs before ThreadSanitizer is ready, and arm64 needs
+// none. The inline functions below take on the instructions of the function that calls them.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+#define INLINE static inline __attribute__((always_inline))
+
+// Eight floats at any address.
+enum { LANES = 8 };
+typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+
+INLINE float vector_dot(const float *a, const float *b, size_t size) {
+    Lanes even = {0}, odd = {0};
+    size_t i = 0;
+    for (; i + LANES + LANES <= size; i += LANES + LANES) {
+        even += *(const Lanes *)(a + i) * *(const Lanes *)(b + i);
+        odd += *(const Lanes *)(a + i + LANES) * *(const Lanes *)(b + i + LANES);
+    }
+    even += odd;
+    float sum =
+        ((even[0] + even[4]) + (even[2] + even[6])) + ((even[1] + even[5]) + (even[3] + even[7]));
+    for (; i < size; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+// sum += scale · x
+INLINE void vector_add(float *sum, float scale, const float *x, size_t size) {
+    size_t i = 0;
+    for (; i + LANES <= size; i += LANES)
+        *(Lanes *)(sum + i) += scale * *(const Lanes *)(x + i);
+    for (; i < size; i++)
+        sum[i] += scale * x[i];
+}
+
+// e^x within 3 parts in 10^7, for x clamped to ±87. Unlike expf, it vectorises on every processor.
+INLINE float fast_exp(float x) {
+    x = x < -87.0F ? -87.0F : x;
+    x = x > 87.0F ? 87.0F : x;
+    // Adding 1.5·2^23 rounds x/ln 2 to an integer n, and leaves it in the low bits.
+    float shifted = x * 1.44269504F + 0x1.8p23F;
+    float n = shifted - 0x1.8p23F;
+    float r = x - n * 0.693359375F + n * 2.12194440e-4F;
+    float tail = 1 / 6.0F + r * (1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F)));
+    uint32_t bits;
+    memcpy(&bits, &shifted, sizeof bits);
+    bits = (bits + 127) << 23;
+    float power;
+    memcpy(&power, &bits, sizeof power);
+    return power * (1 + r * (1 + r * (0.5F + r * tail)));
+}
+
+INLINE float fast_sigmoid(float x) {
+    return 1 / (1 + fast_exp(-x));
+}
+
+INLINE float fast_tanh(float x) {
+    return 2 * fast_sigmoid(2 * x) - 1;
+}
+
+// Each works in place.
+void vector_scale(float *x, float scale, size_t size);
+void vector_relu(float *x, size_t size);
+void vector_tanh(float *x, size_t size);
+// Returns the logarithm of the sum of the exponentials. `size` is not 0.
+float vector_softmax(float *x, size_t size);
+
+// dots[i] = x · row i of matrix[rows][size]
+void matrix_dots(const float *matrix, size_t rows, size_t size, const float *x, float *dots);
+
+// out[rows][outputs] += x[rows][inputs] · weights[inputs][outputs], for small weights. A row's
+// result does not depend on the other rows.
+void matrix_apply(const float *x, size_t rows, const float *weights, size_t inputs, size_t outputs,
+                  float *out);
