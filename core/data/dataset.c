@@ -148,7 +148,7 @@ float *dataset_popularity(const Dataset *data) {
     // Summed in double: a float stops growing at 16 million.
     g_autofree double *sums = g_new0(double, (size_t)data->n_items + 1);
     for (uint32_t at = 0; at < count; at++) {
-        double age = half_life > 0 ? (double)(latest - data->times[at]) / half_life : 0;
+        double age = data->times ? (double)(latest - data->times[at]) / half_life : 0;
         sums[data->likes.ids[at]] += OLD_SHARE + (1 - OLD_SHARE) * exp2(-age);
     }
     for (Id item = 0; item < data->n_items; item++)
