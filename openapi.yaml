@@ -1,3 +1,649 @@
 openapi: 3.0.3
-info: {title: kgrec, version: 0.1.0}
-paths: {}
+info:
+  title: kgrec
+  version: 0.1.0
+  license: {name: MIT}
+  description: |
+    kgrec recommends items from what people did and from a knowledge graph about the items.
+
+    Send a credential as `Authorization: Bearer CREDENTIAL`. The admin key may do everything, and
+    the API key everything outside `/admin`. A browser token may ask for recommendations and post
+    events, for its own user only.
+
+    Ids are UTF-8 text of up to 1,024 bytes, compared exactly; a JSON integer stands for its
+    digits. Percent-encode an id in a path. Items share one namespace with the other entities of
+    the graph, and users have their own.
+
+    An error is an RFC 9457 problem document whose `detail` names the cause and the remedy. An
+    unknown field or option is an error. A write is all or nothing, is on disk before its reply,
+    and shows in the next request.
+servers:
+  - url: /
+tags:
+  - {name: Recommending, description: "Answers come from memory, and reflect every acknowledged write."}
+  - {name: Events and users, description: "What people did, and who they are."}
+  - {name: Catalogue, description: "Items, their attributes and the graph around them."}
+  - {name: Files, description: "Data in and out in bulk."}
+  - {name: Training, description: "Jobs run one at a time in the background, and the queue survives a restart."}
+  - {name: Versions, description: "Each training run stores a version. One is active."}
+  - {name: Server, description: "Health, figures and this description."}
+
+paths:
+  /recommend:
+    post:
+      tags: [Recommending]
+      operationId: recommend
+      summary: Recommend items for a user
+      description: >-
+        Filters apply before the best `k` are taken, so a page is short only when nothing else
+        qualifies. With neither `user` nor `history`, the reply holds what is popular.
+      security: &token [browserToken: [], apiKey: [], adminKey: []]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {user: sci-fi-fan, k: 3, explain: true, fields: [title]}
+            schema:
+              type: object
+              properties:
+                user: &user {$ref: "#/components/schemas/User"}
+                history: &history {$ref: "#/components/schemas/History"}
+                k: &k {type: integer, minimum: 1, maximum: 1000, default: 10, description: How many items to return.}
+                candidates: &candidates
+                  description: Rank only these items.
+                  type: array
+                  maxItems: 10000
+                  items: {$ref: "#/components/schemas/Id"}
+                exclude: &exclude
+                  description: Never return these items.
+                  type: array
+                  maxItems: 10000
+                  items: {$ref: "#/components/schemas/Id"}
+                filter: &filter {$ref: "#/components/schemas/Filter"}
+                include_seen: &include_seen {type: boolean, default: false, description: Also return items that the user has seen.}
+                explain: &explain {type: boolean, default: false, description: Add `why` to each item.}
+                fields: &fields {type: array, items: {type: string}, description: Attributes to return with each item.}
+                cursor: &cursor {type: string, description: "The `next` of the previous page. Pages never overlap, up to 1,000 items in all."}
+                version: &asked_version {$ref: "#/components/schemas/AskedVersion"}
+      responses:
+        "200": {$ref: "#/components/responses/Recommendations"}
+        default: &problem {$ref: "#/components/responses/Problem"}
+
+  /similar:
+    post:
+      tags: [Recommending]
+      operationId: similar
+      summary: Find items like one item, or like a basket
+      security: *token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {item: alien, k: 3, explain: true}
+            schema:
+              type: object
+              properties:
+                item: {$ref: "#/components/schemas/Id"}
+                items:
+                  description: Several items, in place of `item`.
+                  type: array
+                  maxItems: 10000
+                  items: {$ref: "#/components/schemas/Id"}
+                user: *user
+                history: *history
+                k: *k
+                candidates: *candidates
+                exclude: *exclude
+                filter: *filter
+                include_seen: *include_seen
+                explain: *explain
+                fields: *fields
+                cursor: *cursor
+                version: *asked_version
+      responses:
+        "200": {$ref: "#/components/responses/Recommendations"}
+        default: *problem
+
+  /predict:
+    post:
+      tags: [Recommending]
+      operationId: predict
+      summary: Estimate how likely a user is to want each item
+      security: *token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {user: sci-fi-fan, items: [aliens, notting-hill]}
+            schema:
+              type: object
+              required: [items]
+              properties:
+                user: *user
+                history: *history
+                items:
+                  description: The items to score.
+                  type: array
+                  maxItems: 10000
+                  items: {$ref: "#/components/schemas/Id"}
+                version: {$ref: "#/components/schemas/AskedVersion"}
+      responses:
+        "200":
+          description: A probability for each item, in the order asked.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, calibration, source, model, request_id]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [item, probability]
+                      properties:
+                        item: {type: string}
+                        probability: {type: number, minimum: 0, maximum: 1, nullable: true, description: Null for an id that is no item.}
+                  calibration: {$ref: "#/components/schemas/Calibration"}
+                  source: {$ref: "#/components/schemas/Source"}
+                  model: {$ref: "#/components/schemas/AnsweringModel"}
+                  request_id: {$ref: "#/components/schemas/RequestId"}
+        default: *problem
+
+#MORE
+
+  /admin/retrain:
+    post:
+      tags: [Training]
+      operationId: retrain
+      summary: Train a model
+      description: >-
+        The active version keeps answering until the new one is stored. A request equal to a
+        queued one gets that job back, and a full queue answers 503.
+      security: &admin [adminKey: []]
+      requestBody:
+        content:
+          application/json:
+            example: {model: lightkgcn, options: {seed: 1}}
+            schema:
+              type: object
+              properties:
+                model: {type: string, description: One of the `models` of `GET /admin/models`. The first there is the default.}
+                options: {$ref: "#/components/schemas/Options"}
+      responses:
+        "202": &job {$ref: "#/components/responses/Job"}
+        default: *problem
+
+  /admin/evaluate:
+    post:
+      tags: [Training]
+      operationId: evaluate
+      summary: Compare models on your data
+      description: Holds events back, trains each model on the rest and measures it. Nothing is stored or activated.
+      security: *admin
+      requestBody:
+        content:
+          application/json:
+            example: {models: [auto, lightkgcn], k: 10}
+            schema:
+              type: object
+              properties:
+                models: {type: array, items: {type: string}, default: [auto], description: "`popular` and `ease` are always added."}
+                options: {type: object, additionalProperties: {$ref: "#/components/schemas/Options"}, description: Options by model name.}
+                protocol:
+                  type: string
+                  enum: [time, random, last, clicks, new-items, new-users]
+                  description: Which events are held back. The default is `time` when events have times, and otherwise `random`.
+                k: {type: integer, minimum: 1, maximum: 1000, default: 20, description: The length of the lists that are measured.}
+                seed: {type: integer, default: 1}
+                max_users: {type: integer, minimum: 1, maximum: 1000000, default: 5000, description: Measure on a sample of this many users.}
+                shuffled_graph: {type: boolean, default: true, description: "Also train on a shuffled graph, to show what the real one adds."}
+                test:
+                  type: array
+                  description: Test events of your own, in place of a protocol.
+                  items:
+                    type: object
+                    required: [user, item]
+                    properties:
+                      user: {$ref: "#/components/schemas/Id"}
+                      item: {$ref: "#/components/schemas/Id"}
+      responses:
+        "202": *job
+        default: *problem
+
+  /admin/jobs:
+    get:
+      tags: [Training]
+      operationId: listJobs
+      summary: List jobs
+      security: *admin
+      responses:
+        "200":
+          description: The jobs, newest first, without their `curve`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        default: *problem
+
+  /admin/jobs/{id}:
+    get:
+      tags: [Training]
+      operationId: getJob
+      summary: Follow a job
+      security: *admin
+      parameters: &jobId
+        - {name: id, in: path, required: true, schema: {type: integer}, example: 1}
+      responses:
+        "200": *job
+        default: *problem
+    delete:
+      tags: [Training]
+      operationId: cancelJob
+      summary: Cancel a job
+      description: A running job turns `cancelled` shortly after the reply. One that has ended answers 409.
+      security: *admin
+      parameters: *jobId
+      responses:
+        "200": *job
+        default: *problem
+
+  /admin/models:
+    get:
+      tags: [Versions]
+      operationId: listModels
+      summary: List stored versions, and the models that can be trained
+      security: *admin
+      responses:
+        "200":
+          description: Versions and models.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [active, pinned, versions, models]
+                properties:
+                  active: {type: integer, nullable: true, description: "The active version, or null before the first."}
+                  pinned: {type: boolean, description: True after a rollback. Scheduled retraining waits until someone trains or activates again.}
+                  versions: {type: array, items: {$ref: "#/components/schemas/Version"}, description: Newest first.}
+                  models: {type: array, items: {$ref: "#/components/schemas/Model"}, description: The first is the default.}
+        default: *problem
+
+  /admin/models/{version}/activate:
+    post:
+      tags: [Versions]
+      operationId: activateVersion
+      summary: Activate a version
+      description: Rolls back or forward, and ends any split. A damaged version answers 409.
+      security: *admin
+      parameters:
+        - {name: version, in: path, required: true, schema: {type: integer}, example: 1}
+      responses:
+        "200":
+          description: The version that now answers.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Version"}
+        default: *problem
+
+  /admin/split:
+    put:
+      tags: [Versions]
+      operationId: startSplit
+      summary: Split users between two versions
+      description: >-
+        A stable hash sends a share of the users to `version`, and the rest to the active one.
+        Events that carry a reply's `request_id` count for the version that gave it.
+      security: *admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {version: 1, share: 0.1}
+            schema:
+              type: object
+              required: [version]
+              properties:
+                version: {type: integer, description: A stored version other than the active one.}
+                share: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1, exclusiveMaximum: true, default: 0.5, description: The part of the users who get it.}
+      responses:
+        "200": &split {$ref: "#/components/responses/Split"}
+        default: *problem
+    get:
+      tags: [Versions]
+      operationId: getSplit
+      summary: Read the results of the latest split
+      description: Answers 404 when there has never been one.
+      security: *admin
+      responses:
+        "200": *split
+        default: *problem
+    delete:
+      tags: [Versions]
+      operationId: endSplit
+      summary: End the split
+      security: *admin
+      responses:
+        "200": *split
+        default: *problem
+
+components:
+  securitySchemes:
+    adminKey: {type: http, scheme: bearer, description: "`KGREC_ADMIN_KEY`. May do everything."}
+    apiKey: {type: http, scheme: bearer, description: "`KGREC_API_KEY`. May do everything outside `/admin`. Keep it on your back end."}
+    browserToken:
+      type: http
+      scheme: bearer
+      bearerFormat: JWT
+      description: >-
+        An HS256 JWT with `sub` and `exp`, signed with the API key. It acts for that user only,
+        sees only the `--public-fields`, and posts only the `--browser-types`.
+
+  responses:
+    Problem:
+      description: The request was refused or failed, and nothing changed.
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            required: [title, status, detail]
+            properties:
+              type: {type: string}
+              title: {type: string, description: The name of the status.}
+              status: {type: integer}
+              detail: {type: string, description: "The field or line, the cause and the remedy."}
+
+    Recommendations:
+      description: Items, best first.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [items, source, model, request_id]
+            properties:
+              items: {type: array, items: {$ref: "#/components/schemas/Recommendation"}}
+              next: {type: string, description: The `cursor` of the next page. Absent on the last.}
+              source: {$ref: "#/components/schemas/Source"}
+              model: {$ref: "#/components/schemas/AnsweringModel"}
+              request_id: {$ref: "#/components/schemas/RequestId"}
+
+    Job:
+      description: The job.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
+
+    Split:
+      description: The split and its results so far.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, running, started, share, basis, arms, verdict]
+            properties:
+              id: {type: integer}
+              running: {type: boolean}
+              started: {$ref: "#/components/schemas/Timestamp"}
+              ended: {$ref: "#/components/schemas/Timestamp"}
+              share: {type: number, description: The part of the users in the second arm.}
+              basis: {type: string, enum: [impressions, replies], description: What the click rate is a share of.}
+              arms:
+                type: array
+                description: The version that was active comes first.
+                items:
+                  type: object
+                  required: [version, replies, shown, clicked, click_rate]
+                  properties:
+                    version: {type: integer}
+                    replies: {type: integer, description: Lists that this version gave.}
+                    shown: {type: integer}
+                    clicked: {type: integer}
+                    click_rate: {$ref: "#/components/schemas/Estimate"}
+              verdict: {type: string, description: What the figures allow you to conclude.}
+
+  schemas:
+    Id:
+      description: Text of up to 1,024 bytes. An integer stands for its digits.
+      oneOf: &id [type: string, type: integer]
+    User:
+      description: Whom it is for. A browser token supplies its own user.
+      oneOf: *id
+    History:
+      description: Items, oldest first, that count as the user's latest events in this request only.
+      type: array
+      maxItems: 10000
+      items: {$ref: "#/components/schemas/Id"}
+    AskedVersion: {type: integer, description: A stored version to ask in place of the active one. Not for browser tokens.}
+    Timestamp: {type: string, format: date-time}
+    RequestId: {type: string, description: Names this reply. Send it with the events that the reply leads to.}
+
+    Filter:
+      type: object
+      additionalProperties: true
+      description: >-
+        Conditions by attribute or relation, all of which must hold, such as
+        `{"genre": {"in": ["jazz", "soul"]}, "price": {"lt": 20}, "brand": {"not": "Acme"}}`.
+        Times compare as times. An item that lacks the attribute passes only `not`.
+
+    Source:
+      type: string
+      enum: [model, history, popular]
+      description: >-
+        `model` for a user whom training saw, `history` for one it did not, and `popular` when
+        nothing is known or there is no model yet.
+
+    Calibration:
+      type: string
+      enum: [impressions, sampled]
+      description: >-
+        With `impressions`, a probability is that of a click on a shown item. With `sampled`, the
+        data held no impressions, and it is measured against one random unseen item per event.
+
+    AnsweringModel:
+      type: object
+      nullable: true
+      description: The version that answered.
+      required: [name, version]
+      properties:
+        name: {type: string}
+        version: {type: integer, nullable: true}
+
+    Recommendation:
+      type: object
+      required: [item, score]
+      properties:
+        item: {type: string}
+        score: {type: number, description: Orders this list. Scores of different lists do not compare.}
+        why: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Reason"}, description: With `explain`. Empty when there is no reason to give.}
+
+    Reason:
+      type: object
+      required: [path, weight, text]
+      properties:
+        text: {type: string, description: The path as a sentence.}
+        weight: {type: number}
+        path:
+          type: array
+          description: Steps that chain from an item of the history to this one.
+          items:
+            type: object
+            required: [from, relation, to]
+            properties:
+              from: {type: string}
+              relation: {type: string, description: "A relation of the graph, or `also_liked` for what several people have in common."}
+              to: {type: string}
+
+    Estimate:
+      type: object
+      nullable: true
+      description: A mean with its 95% interval. Null when there was nothing to measure on.
+      required: [mean, low, high]
+      properties:
+        mean: {type: number}
+        low: {type: number}
+        high: {type: number}
+
+    Options:
+      type: object
+      description: Values by option name. `GET /admin/models` lists the options of each model.
+      additionalProperties: {$ref: "#/components/schemas/OptionValue"}
+    OptionValue:
+      oneOf: [type: number, type: boolean, type: string]
+
+    Model:
+      type: object
+      required: [name, summary, options]
+      properties:
+        name: {type: string}
+        summary: {type: string}
+        options:
+          type: array
+          items:
+            type: object
+            required: [name, kind, default, help]
+            properties:
+              name: {type: string}
+              kind: {type: string, enum: [integer, real, flag, choice]}
+              default:
+                description: '`"auto"` when the model chooses the value from the data.'
+                oneOf: [type: number, type: boolean, type: string]
+              min: {type: number}
+              max: {type: number}
+              choices: {type: array, items: {type: string}}
+              help: {type: string}
+
+    Metrics:
+      type: object
+      description: Measured on validation events, with lists of 20.
+      properties:
+        users: {type: integer, description: How many users were measured.}
+        recall: &estimate {$ref: "#/components/schemas/Estimate"}
+        ndcg: *estimate
+        auc: *estimate
+        popular_recall: *estimate
+        popular_ndcg: *estimate
+        lead: *estimate
+
+    Version:
+      type: object
+      required: [version, active, state]
+      properties:
+        active: {type: boolean}
+        state: {type: string, enum: [ready, loading, damaged]}
+        error: {type: string, description: What is wrong with a damaged version.}
+        created: {$ref: "#/components/schemas/Timestamp"}
+        version: &version {type: integer}
+        model: &model {type: string}
+        request: &request {type: object, description: What was asked for.}
+        seconds: &seconds {type: number, description: How long the work took.}
+        options: &options {$ref: "#/components/schemas/Options"}
+        data: &data
+          type: object
+          description: What the model was trained on.
+          properties:
+            users: {type: integer}
+            items: {type: integer}
+            likes: {type: integer, description: Distinct pairs of a user and a wanted item.}
+            triples: {type: integer}
+            sequence: {type: integer, description: The last change to the database that it saw.}
+        calibration: &calibration {$ref: "#/components/schemas/Calibration"}
+        metrics: &metrics {$ref: "#/components/schemas/Metrics"}
+        notes: &notes {type: string, description: "What training chose, such as the members of `auto`."}
+        warnings: &warnings {type: array, items: {type: string}}
+        ran_out_of_time: &ran_out_of_time {type: boolean, description: Training stopped at `max_seconds`.}
+        held_back: &held_back {type: string, description: Why the version was not activated by itself. You can still activate it.}
+
+    Job:
+      type: object
+      description: A training job that is done also carries the record of its version.
+      required: [id, kind, state, scheduled, request, created]
+      properties:
+        id: {type: integer}
+        kind: {type: string, enum: [train, evaluate]}
+        state: {type: string, enum: [queued, running, done, failed, cancelled]}
+        scheduled: {type: boolean, description: The server started it by itself.}
+        created: {$ref: "#/components/schemas/Timestamp"}
+        started: {$ref: "#/components/schemas/Timestamp"}
+        finished: {$ref: "#/components/schemas/Timestamp"}
+        error: {type: string, description: Why it failed.}
+        progress:
+          type: object
+          required: [stage, fraction]
+          properties:
+            stage: {type: string}
+            fraction: {type: number, minimum: 0, maximum: 1}
+        curve:
+          type: array
+          description: One point for each epoch so far.
+          items:
+            type: object
+            required: [stage, epoch, loss, validation]
+            properties:
+              stage: {type: string}
+              epoch: {type: integer}
+              loss: {type: number, nullable: true}
+              validation: {type: number, nullable: true}
+        activated: {type: boolean, description: The new version became the active one.}
+        version: *version
+        model: *model
+        request: *request
+        seconds: *seconds
+        options: *options
+        data: *data
+        calibration: *calibration
+        metrics: *metrics
+        notes: *notes
+        warnings: *warnings
+        ran_out_of_time: *ran_out_of_time
+        held_back: *held_back
+        result: {$ref: "#/components/schemas/Evaluation"}
+
+    Evaluation:
+      type: object
+      description: The result of an evaluation job.
+      required: [protocol, k, users, models, verdict]
+      properties:
+        protocol: {type: string, enum: [time, random, last, clicks, new-items, new-users, given]}
+        k: {type: integer}
+        seed: {type: integer}
+        users: {type: integer, description: How many users were measured.}
+        train_likes: {type: integer}
+        test_likes: {type: integer}
+        test_unknown: {type: integer, description: Events of `test` whose user or item is not in the data.}
+        best: {type: string, description: The model to use.}
+        verdict: {type: string, description: "Which model to use, and why."}
+        models:
+          type: array
+          description: >-
+            `graph_gain` is a model's NDCG less its NDCG with a shuffled graph. `behind_best` is the
+            best model's NDCG less this one's, paired by user.
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: {type: string}
+              seconds: {type: number, description: Training time.}
+              coverage: {type: number, nullable: true, description: The share of the catalogue that appears in some list.}
+              recall: *estimate
+              precision: *estimate
+              hit_rate: *estimate
+              ndcg: *estimate
+              auc: *estimate
+              f1: *estimate
+              calibration_error: *estimate
+              graph_gain: *estimate
+              behind_best: *estimate
+              new_items: {$ref: "#/components/schemas/Slice"}
+              short_histories: {$ref: "#/components/schemas/Slice"}
+
+    Slice:
+      type: object
+      description: The figures for one part of the test events.
+      required: [users, recall, ndcg]
+      properties:
+        users: {type: integer}
+        recall: *estimate
+        ndcg: *estimate
