@@ -7,6 +7,8 @@
 
 #define DIGITS "0123456789"
 
+enum { LONGEST_ID = 1024 };
+
 bool cell_is_empty(Cell cell) {
     static const char *const MARKS[] = {"NULL", "null", "\\N",  "NaN",  "nan",       "NaT", "NA",
                                         "N/A",  "n/a",  "#N/A", "<NA>", "(not set)", NULL};
@@ -67,8 +69,8 @@ Reading column_id(Column *column, Cell cell, char room[ID_ROOM], const char **id
         column->ids_surveyed = true;
     }
     size_t length = strlen(cell.text);
-    if (length > MAX_ID_BYTES)
-        return read_bad(error, "\"%.40s...\" is longer than %d bytes", cell.text, MAX_ID_BYTES);
+    if (length > LONGEST_ID)
+        return read_bad(error, "\"%.40s...\" is longer than %d bytes", cell.text, LONGEST_ID);
     if (was_rounded(cell))
         return read_bad(error, "the id %s was rounded by a spreadsheet; export it again as text",
                         cell.text);
