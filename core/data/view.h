@@ -7,6 +7,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/types.h"
+#include "core/data/event_types.h"
 
 typedef struct View View;
 
@@ -17,11 +18,21 @@ Id view_find_user(const View *view, const char *name);
 Id view_find_node(const View *view, const char *name);
 Id view_find_relation(const View *view, const char *name); // attribute names are relations too
 
+// The node to which an attribute's text leads. That is the node of the same name, except that
+// digits get the attribute's name in front ("category:12"), lest they be taken for an item's id.
+Id view_find_value(const View *view, Id relation, const char *text);
+
 const char *view_user_name(const View *view, Id user); // NULL when erased or merged away
 const char *view_node_name(const View *view, Id node);
 const char *view_relation_name(const View *view, Id relation);
 
-// One more than the highest id in use.
+// The user that `user` was merged into, `user` itself when it never was, or NO_ID once erased.
+Id view_current_user(const View *view, Id user);
+
+// The item that `node` is an alias of, or else `node`.
+Id view_current_node(const View *view, Id node);
+
+// One more than the highest id in use. Any function here takes a higher id as one with no data.
 Id view_user_limit(const View *view);
 Id view_node_limit(const View *view);
 Id view_relation_limit(const View *view);
@@ -46,6 +57,27 @@ typedef struct {
 
 size_t view_showings(const View *view, Id user, Arena *arena, const Showing **showings);
 
+// ---- Events as they were given
+
+// Set by an import's min_value, and overrules the rating scale.
+typedef enum { VERDICT_NONE, VERDICT_WANTED, VERDICT_UNWANTED } Verdict;
+
+typedef struct {
+    Id item;                            // as named, so perhaps an alias
+    const char *type, *id, *request_id; // each NULL when there was none
+    Time time;                          // or NO_TIME
+    double value;                       // or NaN
+    Verdict verdict;
+    Meaning meaning; // of this very event, so never MEANS_RATING
+} StoredEvent;
+
+// Oldest first, with those that have no time in front.
+size_t view_event_count(const View *view, Id user);
+StoredEvent view_event(const View *view, Id user, size_t position);
+
+// What a type means, whether or not an event has it. A rating's scale is filled in.
+EventType view_event_type(const View *view, const char *name);
+
 // ---- The catalogue
 
 typedef enum { VALUE_TEXT, VALUE_NUMBER, VALUE_TIME, VALUE_BOOLEAN, VALUE_LIST } ValueKind;
@@ -64,6 +96,7 @@ typedef struct {
 typedef struct {
     Id name;        // a relation
     bool describes; // its text also makes edges; false for titles, prose and URLs
+    bool chosen;    // an import chose `describes`, rather than the rule
     Value value;
 } Attribute;
 
@@ -80,15 +113,17 @@ const Item *view_item(const View *view, Id node);
 // True for a node with a record or an event, unless it was deleted or is an alias.
 bool view_is_item(const View *view, Id node);
 
+bool view_is_deleted(const View *view, Id node);
+
 // True for an item that a reply may hold. As cheap as two array reads.
 bool view_recommendable(const View *view, Id node);
 
 // Every node that has ever been an item, in the order in which each became one. The log only grows
-// while the process lives, so a reader can remember how far it has read.
+// while Counts.generation stays the same, so a reader can remember how far it has read.
 size_t view_item_log_length(const View *view);
 Id view_item_log(const View *view, size_t position);
 
-// How many users like the item.
+// How many users like the item, plus how many like each of its aliases.
 uint32_t view_popularity(const View *view, Id item);
 
 // ---- The graph: triples and the edges that attributes make, each readable from both ends
@@ -101,6 +136,9 @@ size_t view_edge_run(const View *view, Id node, size_t run, const Edge **edges);
 
 bool view_has_edge(const View *view, Id node, Edge edge);
 
+// As view_edge_run, for the triples given as such whose head is `node`: what an export writes.
+size_t view_fact_run(const View *view, Id node, size_t run, const Edge **edges);
+
 // ---- Sizes
 
 typedef struct {
@@ -108,6 +146,10 @@ typedef struct {
     uint64_t items_without_record, items_in_graph, impressions;
     uint64_t data_sequence;      // of the last commit that changed events, items or triples
     uint64_t catalogue_sequence; // of the last one that changed which items exist, or their facts
+    uint64_t sequence;           // of the last commit of any kind, such as one that stored a model
+    uint64_t erasures;           // grows with each erasure
+    uint64_t generation;         // grows when a replica loads afresh: live ids may then mean others
+    bool has_catalogue;          // an items file has been imported
 } Counts;
 
 const Counts *view_counts(const View *view);
