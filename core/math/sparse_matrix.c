@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/math/kernels.h"
+#include "core/math/vector.h"
 
 // Rows are dealt out in this many runs, whatever the number of threads.
 enum { RUNS = 64 };
