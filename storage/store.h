@@ -23,9 +23,6 @@ typedef struct {
     StoreMode mode;
     const char *event_types; // for event_types_parse; NULL takes what the primary was last given
     bool replicated; // Litestream runs beside this primary: leave it the checkpoints, and beat
-    // Hears, on the store's thread, of failures that no caller is waiting for. May be NULL.
-    void (*warn)(void *context, const char *message);
-    void *context;
 } StoreOptions;
 
 // Loads everything before it returns. A damaged, foreign or newer file is refused untouched.

@@ -75,6 +75,9 @@ typedef struct {
 size_t view_event_count(const View *view, Id user);
 StoredEvent view_event(const View *view, Id user, size_t position);
 
+// False when none of the user's events has an id or a request id, which spares a search for them.
+bool view_may_have_ids(const View *view, Id user);
+
 // What a type means, whether or not an event has it. A rating's scale is filled in.
 EventType view_event_type(const View *view, const char *name);
 
