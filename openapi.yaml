@@ -152,6 +152,193 @@ paths:
 
 #MORE
 
+  /admin/import/events:
+    post:
+      tags: [Files]
+      operationId: importEvents
+      summary: Import a file of events
+      description: >-
+        A file with usual column names needs no options. An option that picks a column takes its
+        name, its number from 1, or `none`. Importing the same file twice adds nothing.
+      security: &admin [adminKey: []]
+      parameters:
+        - {name: user, in: query, schema: {type: string}, description: The column of user ids.}
+        - &itemColumn {name: item, in: query, schema: {type: string}, description: The column of item ids.}
+        - {name: time, in: query, schema: {type: string}, description: The column of times.}
+        - {name: type, in: query, schema: {type: string}, description: The column of event types.}
+        - {name: value, in: query, schema: {type: string}, description: The column of ratings or quantities.}
+        - {name: id, in: query, schema: {type: string}, description: The column of event ids.}
+        - {name: min_value, in: query, schema: {type: number}, description: Events with a lower value count as seen but not wanted.}
+        - &timeFormat {name: time_format, in: query, schema: {type: string}, description: "`unix`, `excel`, `day-first`, `month-first` or a `strptime` format."}
+        - &decimal {name: decimal, in: query, schema: {type: string, enum: [point, comma]}, description: The decimal mark of numbers.}
+        - &header {name: header, in: query, schema: {type: boolean, default: true}, description: Whether the first row names the columns.}
+        - &separator {name: separator, in: query, schema: {type: string}, description: "The text between columns, or `tab` or `space`."}
+        - &encoding {name: encoding, in: query, schema: {type: string}, description: "Such as `latin1`, for a file that is not UTF-8."}
+        - &skipBadRows {name: skip_bad_rows, in: query, schema: {type: boolean, default: false}, description: Report unreadable rows and go on. Otherwise the first one refuses the file.}
+        - &dryRun {name: dry_run, in: query, schema: {type: boolean, default: false}, description: "Report how the file would be read, and store nothing."}
+      requestBody: &file
+        required: true
+        description: The file itself. Its format, gzip included, is read from its bytes, whatever the `Content-Type`.
+        content:
+          "*/*":
+            schema: {type: string, format: binary}
+      responses: &imported
+        "200":
+          description: How the file was read, and what it changed.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ImportReport"}
+        default: *problem
+
+  /admin/import/items:
+    post:
+      tags: [Files]
+      operationId: importItems
+      summary: Import a product table
+      description: >-
+        Categories, brands, people and tags become relations of the graph. Once an items file has
+        been imported, only items with a record are recommended.
+      security: *admin
+      parameters:
+        - *itemColumn
+        - name: columns
+          in: query
+          schema: {type: string}
+          description: >-
+            Roles for columns, by name or number, such as `Vendor:label,7:list`. The roles are
+            `relation`, `list`, `label`, `labels`, `number`, `time`, `boolean`, `aliases`, `hidden`,
+            `published` and `ignore`.
+        - {name: replace, in: query, schema: {type: boolean, default: false}, description: "The file is the whole catalogue: items that it lacks are hidden."}
+        - &force {name: force, in: query, schema: {type: boolean, default: false}, description: Let `replace` remove more than a fifth.}
+        - *timeFormat
+        - *decimal
+        - *header
+        - *separator
+        - *encoding
+        - *skipBadRows
+        - *dryRun
+      requestBody: *file
+      responses: *imported
+
+  /admin/import/triples:
+    post:
+      tags: [Files]
+      operationId: importTriples
+      summary: Import a knowledge graph
+      security: *admin
+      parameters:
+        - {name: head, in: query, schema: {type: string}, description: The column of heads.}
+        - {name: relation, in: query, schema: {type: string}, description: The column of relations.}
+        - {name: tail, in: query, schema: {type: string}, description: The column of tails.}
+        - {name: replace, in: query, schema: {type: boolean, default: false}, description: "The file is the whole graph: facts that it lacks are deleted."}
+        - *force
+        - *header
+        - *separator
+        - *encoding
+        - *skipBadRows
+        - *dryRun
+      requestBody: *file
+      responses: *imported
+
+  /admin/imports:
+    get:
+      tags: [Files]
+      operationId: listImports
+      summary: Follow running imports
+      security: *admin
+      responses:
+        "200":
+          description: The imports that are under way.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [imports]
+                properties:
+                  imports:
+                    type: array
+                    items:
+                      type: object
+                      required: [kind, dry_run, started, stage, rows, progress]
+                      properties:
+                        kind: &fileKind {type: string, enum: [events, items, triples]}
+                        dry_run: {type: boolean}
+                        started: {$ref: "#/components/schemas/Timestamp"}
+                        stage: {type: string, enum: [surveying, reading, storing]}
+                        rows: {type: integer}
+                        progress: {type: number, description: From 0 to 1.}
+        default: *problem
+
+  /admin/export/events:
+    get:
+      tags: [Files]
+      operationId: exportEvents
+      summary: Export the events
+      description: &roundTrip The file imports again to the same data.
+      security: *admin
+      responses: &exported
+        "200":
+          description: A CSV file with a header.
+          content:
+            text/csv:
+              schema: {type: string}
+        default: *problem
+
+  /admin/export/items:
+    get:
+      tags: [Files]
+      operationId: exportItems
+      summary: Export the catalogue
+      description: *roundTrip
+      security: *admin
+      responses: *exported
+
+  /admin/export/triples:
+    get:
+      tags: [Files]
+      operationId: exportTriples
+      summary: Export the graph
+      description: *roundTrip
+      security: *admin
+      responses: *exported
+
+  /admin/export/recommendations:
+    get:
+      tags: [Files]
+      operationId: exportRecommendations
+      summary: Export every user's recommendations
+      description: The columns are `user`, `rank`, `item` and `score`.
+      security: *admin
+      parameters:
+        - {name: k, in: query, schema: {type: integer, default: 10}, description: Items for each user.}
+        - &versionParameter {name: version, in: query, schema: {type: integer}, description: A stored version other than the active one.}
+      responses: *exported
+
+  /admin/export/embeddings:
+    get:
+      tags: [Files]
+      operationId: exportEmbeddings
+      summary: Export the item vectors
+      description: The columns are `item`, `d1`, `d2` and so on. A model that has no item vectors answers 409.
+      security: *admin
+      parameters: [*versionParameter]
+      responses: *exported
+
+  /admin/backup:
+    get:
+      tags: [Files]
+      operationId: backup
+      summary: Download a backup
+      description: A consistent copy of the database, taken while the server goes on working. Serve it with `--db` to restore it.
+      security: *admin
+      responses:
+        "200":
+          description: An SQLite database.
+          content:
+            application/vnd.sqlite3:
+              schema: {type: string, format: binary}
+        default: *problem
+
   /admin/retrain:
     post:
       tags: [Training]
@@ -160,7 +347,7 @@ paths:
       description: >-
         The active version keeps answering until the new one is stored. A request equal to a
         queued one gets that job back, and a full queue answers 503.
-      security: &admin [adminKey: []]
+      security: *admin
       requestBody:
         content:
           application/json:
@@ -475,6 +662,57 @@ components:
               from: {type: string}
               relation: {type: string, description: "A relation of the graph, or `also_liked` for what several people have in common."}
               to: {type: string}
+
+    ImportReport:
+      type: object
+      required: [import, kind, dry_run, rows, added, changed, repeated, removed, skipped, skips, columns, types, warnings]
+      properties:
+        import: {type: integer, nullable: true, description: Names the import for `DELETE /admin/events`. Null in a dry run.}
+        kind: *fileKind
+        dry_run: {type: boolean}
+        format: {type: string, enum: [delimited, json, n-triples]}
+        separator: {type: string, nullable: true}
+        header: {type: boolean}
+        rows: {type: integer, description: Rows read.}
+        added: {type: integer}
+        changed: {type: integer}
+        repeated: {type: integer, description: Rows that were already stored.}
+        removed: {type: integer, description: Items hidden or facts deleted by `replace`.}
+        skipped: {type: integer}
+        skips:
+          type: array
+          description: The skipped rows by reason.
+          items:
+            type: object
+            required: [reason, rows, lines]
+            properties:
+              reason: {type: string}
+              rows: {type: integer}
+              lines: {type: array, items: {type: integer}, description: The first few line numbers.}
+              example: {type: string, description: What was wrong with the first.}
+        columns:
+          type: array
+          items:
+            type: object
+            required: [number, name, read_as, samples]
+            properties:
+              number: {type: integer}
+              name: {type: string, description: Empty when the file has no header.}
+              read_as: {type: string, description: "A field such as `user`, a role such as `list`, or `ignore`."}
+              attribute: {type: string, description: The attribute that the column became.}
+              note: {type: string}
+              samples: {type: array, items: {type: string}}
+        types:
+          type: array
+          description: How each event type in the file counts.
+          items:
+            type: object
+            required: [type, rows, counts_as]
+            properties:
+              type: {type: string}
+              rows: {type: integer}
+              counts_as: {type: string, enum: [interest, shown, unwanted]}
+        warnings: {type: array, items: {type: string}}
 
     Estimate:
       type: object
