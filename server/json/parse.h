@@ -1,0 +1,8 @@
+// Parses JSON that came from outside, within the limits on its depth and its number of values.
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base/error.h"
+
+json_t *parse_json(const char *text, size_t length, Error *error);
