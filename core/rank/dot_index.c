@@ -165,7 +165,8 @@ static ScanQuery arrange_query(const int32_t *values, size_t n_pairs, Arena *are
     return (ScanQuery){n_pairs, codes, offsets};
 }
 
-void dot_index_search(const DotIndex *index, const float *query, Top *top, Arena *arena) {
+void dot_index_visit(const DotIndex *index, const float *query, const float *floor, DotVisit *visit,
+                     void *context, Arena *arena) {
     float length = length_of(query, index->size);
     if (!isfinite(length))
         return;
@@ -176,18 +177,31 @@ void dot_index_search(const DotIndex *index, const float *query, Top *top, Arena
 
     for (size_t number = 0; number < index->n_blocks; number++) {
         const Block *block = &index->blocks[number];
-        if ((1 + SLACK) * length * block->length + block->later_bias < top->floor)
+        if ((1 + SLACK) * length * block->length + block->later_bias < *floor)
             break;
         size_t first = number * SCAN_BLOCK;
         float margin = (length + error) * block->error + error * block->length + block->bias_slack;
         uint64_t survivors = index->scan(&rounded, codes_of(index, number),
                                          index->sorted_biases + (index->biases ? first : 0),
-                                         step * block->step, top->floor - margin);
+                                         step * block->step, *floor - margin);
         survivors &= UINT64_MAX >> (SCAN_BLOCK - items_in(index, number));
-        for (; survivors; survivors &= survivors - 1) {
-            Id item = index->items[first + (size_t)__builtin_ctzll(survivors)];
-            if (mask_allows(top->mask, item))
-                top_insert_allowed(top, item, exact_score(index, query, item));
-        }
+        for (; survivors; survivors &= survivors - 1)
+            visit(context, index->items[first + (size_t)__builtin_ctzll(survivors)]);
     }
+}
+
+typedef struct {
+    const DotIndex *index;
+    const float *query;
+    Top *top;
+} Search;
+
+static void offer_exactly(void *context, Id item) {
+    const Search *search = context;
+    if (mask_allows(search->top->mask, item))
+        top_insert_allowed(search->top, item, exact_score(search->index, search->query, item));
+}
+
+void dot_index_search(const DotIndex *index, const float *query, Top *top, Arena *arena) {
+    dot_index_visit(index, query, &top->floor, offer_exactly, &(Search){index, query, top}, arena);
 }

@@ -14,6 +14,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DotIndex, dot_index_free)
 // Leaves in `top` what offering it every item would.
 void dot_index_search(const DotIndex *index, const float *query, Top *top, Arena *arena);
 
+// Calls `visit` for every item whose score may reach `*floor`, which `visit` may raise as it goes.
+typedef void DotVisit(void *context, Id item);
+void dot_index_visit(const DotIndex *index, const float *query, const float *floor, DotVisit *visit,
+                     void *context, Arena *arena);
+
 // The scores of these items, bit for bit as a search gives them.
 void dot_index_score(const DotIndex *index, const float *query, const Id *items, size_t count,
                      float *scores);

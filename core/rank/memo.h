@@ -1,0 +1,46 @@
+// What one thread remembers from query to query, to spare itself scans of the catalogue: which
+// items recent filters pass, and which items are popular. It holds nothing about any user.
+#pragma once
+
+#include <glib.h>
+
+#include "core/base/types.h"
+#include "core/rank/top.h"
+
+enum { MEMO_FILTERS = 32, MEMO_CHARTS = 2, CHART_LENGTH = 256, MOST_LISTED = 512 };
+
+// One filter's verdicts on one state of the catalogue. See filter.c.
+typedef struct {
+    uint64_t *key; // the filter's meaning, and the state
+    size_t key_length, key_capacity;
+    uint64_t last_used;
+    uint8_t *verdicts; // two bits for each node
+    size_t capacity;   // of `verdicts`
+    bool few;          // `listed` holds every item that passes
+    size_t n_listed;
+    Id listed[MOST_LISTED];
+} Verdicts;
+
+// The most popular items, best first. See popularity.c.
+typedef struct {
+    const void *trained; // only compared
+    Time made;           // 0 before the first time
+    uint64_t sequence, events;
+    size_t count;
+    Scored entries[CHART_LENGTH];
+} Chart;
+
+// Zero-initialised, it is empty and ready. It serves one database.
+typedef struct {
+    uint64_t clock;
+    Verdicts filters[MEMO_FILTERS];
+    Chart charts[MEMO_CHARTS];
+} Memo;
+
+static inline void memo_clear(Memo *memo) {
+    for (size_t i = 0; i < MEMO_FILTERS; i++) {
+        g_free(memo->filters[i].key);
+        g_free(memo->filters[i].verdicts);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Memo, memo_clear)
