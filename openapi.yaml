@@ -60,9 +60,14 @@ paths:
                   maxItems: 10000
                   items: {$ref: "#/components/schemas/Id"}
                 filter: &filter {$ref: "#/components/schemas/Filter"}
+                cap: &cap
+                  type: object
+                  maxProperties: 8
+                  additionalProperties: {type: integer, minimum: 1}
+                  description: 'How many items of a page may share a value of an attribute, as in `{"brand": 2}`.'
                 include_seen: &include_seen {type: boolean, default: false, description: Also return items that the user has seen.}
                 explain: &explain {type: boolean, default: false, description: Add `why` to each item.}
-                fields: &fields {type: array, items: {type: string}, description: Attributes to return with each item.}
+                fields: &fields {type: array, maxItems: 100, items: {type: string}, description: Attributes to return with each item.}
                 cursor: &cursor {type: string, description: "The `next` of the previous page. Pages never overlap, up to 1,000 items in all."}
                 version: &asked_version {$ref: "#/components/schemas/AskedVersion"}
       responses:
@@ -74,6 +79,7 @@ paths:
       tags: [Recommending]
       operationId: similar
       summary: Find items like one item, or like a basket
+      description: Give `item` or `items`. When none of them is an item, the answer is 404.
       security: *token
       requestBody:
         required: true
@@ -87,7 +93,7 @@ paths:
                 items:
                   description: Several items, in place of `item`.
                   type: array
-                  maxItems: 10000
+                  maxItems: 100
                   items: {$ref: "#/components/schemas/Id"}
                 user: *user
                 history: *history
@@ -95,6 +101,7 @@ paths:
                 candidates: *candidates
                 exclude: *exclude
                 filter: *filter
+                cap: *cap
                 include_seen: *include_seen
                 explain: *explain
                 fields: *fields
@@ -151,6 +158,36 @@ paths:
         default: *problem
 
 #MORE
+
+  /items:
+    get:
+      tags: [Catalogue]
+      operationId: searchItems
+      summary: Search items by title or id
+      security: &api [apiKey: [], adminKey: []]
+      parameters:
+        - {name: q, in: query, schema: {type: string}, example: alien, description: Words to find. Without any you get the most liked items.}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+      responses:
+        "200":
+          description: An item with exactly that id first, then the most liked.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [item, title, likes, hidden]
+                      properties:
+                        item: {type: string}
+                        title: {type: string, nullable: true}
+                        likes: {type: integer}
+                        hidden: {type: boolean}
+        default: *problem
 
   /admin/import/events:
     post:
@@ -613,7 +650,9 @@ components:
       description: >-
         Conditions by attribute or relation, all of which must hold, such as
         `{"genre": {"in": ["jazz", "soul"]}, "price": {"lt": 20}, "brand": {"not": "Acme"}}`.
-        Times compare as times. An item that lacks the attribute passes only `not`.
+        The operators are `in`, `all`, `not`, `lt`, `lte`, `gt` and `gte`; a bare value or list
+        means `in`. Times compare as times. An item that lacks the attribute passes only `not`. Up
+        to 32 fields and 1,000 values.
 
     Source:
       type: string
@@ -632,11 +671,11 @@ components:
     AnsweringModel:
       type: object
       nullable: true
-      description: The version that answered.
+      description: The version that answered. Null while there is no model.
       required: [name, version]
       properties:
         name: {type: string}
-        version: {type: integer, nullable: true}
+        version: {type: integer}
 
     Recommendation:
       type: object
@@ -644,24 +683,32 @@ components:
       properties:
         item: {type: string}
         score: {type: number, description: Orders this list. Scores of different lists do not compare.}
+        fields: {type: object, description: "The attributes asked for, as far as the item has them."}
         why: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Reason"}, description: With `explain`. Empty when there is no reason to give.}
 
     Reason:
       type: object
-      required: [path, weight, text]
+      required: [kind, path, weight, text]
       properties:
         text: {type: string, description: The path as a sentence.}
-        weight: {type: number}
+        kind:
+          type: string
+          enum: [model, graph, co-occurrence]
+          description: Whether the model's own attention or path scores chose the path, or a search of the graph, or what people like together.
+        weight: {type: number, description: The weights of an item's reasons add up to 1.}
         path:
           type: array
           description: Steps that chain from an item of the history to this one.
           items:
             type: object
-            required: [from, relation, to]
+            required: [from, relation, to, backward]
             properties:
               from: {type: string}
               relation: {type: string, description: "A relation of the graph, or `also_liked` for what several people have in common."}
               to: {type: string}
+              backward: {type: boolean, description: The step follows its triple from tail to head.}
+              from_title: {type: string}
+              to_title: {type: string}
 
     ImportReport:
       type: object
