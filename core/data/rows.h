@@ -21,6 +21,15 @@ static inline uint32_t rows_total(const Rows *rows) {
     return rows->start[rows->count];
 }
 
+// For rows in ascending order.
+static inline bool rows_holds(const Rows *rows, Id row, Id id) {
+    const Id *first = rows_at(rows, row);
+    uint32_t length = rows_length(rows, row);
+    for (; length > 1; length -= length / 2)
+        first += first[length / 2] <= id ? length / 2 : 0;
+    return length && *first == id;
+}
+
 // For each of `columns` ids, the rows that hold it, in ascending order.
 Rows rows_transpose(const Rows *rows, uint32_t columns);
 void rows_clear(Rows *rows);

@@ -29,6 +29,11 @@ void trained_add_calibration(const Calibration *calibration, Arrays *arrays) {
     arrays_add(arrays, "calibration", ARRAY_FLOAT, 1, G_N_ELEMENTS(values), values);
 }
 
+Calibration trained_read_calibration(Shelf *shelf) {
+    const float *values = shelf_floats(shelf, "calibration", 1, 3);
+    return values ? (Calibration){values[0], values[1], values[2] != 0} : (Calibration){0};
+}
+
 static uint32_t rows_of(const Shelf *shelf, const char *name) {
     const Array *array = shelf_peek(shelf, name);
     return array ? array->rows : 0;
@@ -63,11 +68,10 @@ static bool open_common(Trained *trained, Shelf *shelf) {
     trained->companions = shelf_rows(shelf, "companions", setting->n_items, setting->n_items);
     trained->companion_strengths =
         shelf_floats_beside(shelf, "companion_strengths", &trained->companions);
-    const float *calibration = shelf_floats(shelf, "calibration", 1, 3);
+    trained->calibration = trained_read_calibration(shelf);
     if (shelf->failed)
         return false;
 
-    trained->calibration = (Calibration){calibration[0], calibration[1], calibration[2] != 0};
     setting->fans = rows_transpose(&setting->likes, setting->n_items);
     trained->users = invert(trained->user_ids, setting->n_users);
     trained->nodes = invert(trained->node_ids, setting->n_nodes);

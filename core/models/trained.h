@@ -31,6 +31,8 @@ typedef struct {
 void trained_describe(const Dataset *data, Pool *pool, Arrays *arrays);
 void trained_add_calibration(const Calibration *calibration, Arrays *arrays);
 
+Calibration trained_read_calibration(Shelf *shelf);
+
 // Takes over `arrays`, also on failure. They may come from a damaged file.
 Trained *trained_open(const Model *model, const Options *options, Arrays *arrays, Error *error);
 void trained_free(Trained *trained);

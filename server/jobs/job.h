@@ -5,20 +5,19 @@
 
 #include "core/base/pool.h"
 #include "core/data/dataset.h"
+#include "core/data/view.h"
 #include "core/learn/watch.h"
 #include "core/models/model.h"
-
-typedef struct App App;
+#include "server/app.h"
 
 typedef struct {
     App *app;
-    json_int_t id;         // 0 in the foreground
     bool scheduled;        // nobody asked for it
     const json_t *request; // has passed the kind's check
     json_t *result;        // the kind adds its fields here, and they appear in the job's record
     Pool *pool;
     Watch *watch;
-    uint64_t data_sequence; // set by job_freeze_data
+    Counts counts; // of the data that job_freeze_data gave
 } Job;
 
 typedef struct {
@@ -35,6 +34,9 @@ Dataset *job_freeze_data(Job *job, Error *error);
 
 // Fails, naming both sizes, unless the machine or container has this much memory to spare.
 bool job_require_memory(size_t bytes, Error *error);
+
+// Runs the job with a pool of the usable cores, and returns its memory to the system afterwards.
+bool job_run(const JobKind *kind, Job *job, Error *error);
 
 // Checks and runs a job on the calling thread, with a progress bar. Returns its result.
 json_t *job_run_in_foreground(App *app, const JobKind *kind, const json_t *request, Error *error);
