@@ -7,8 +7,6 @@
 
 #define DIGITS "0123456789"
 
-enum { LONGEST_ID = 1024 };
-
 bool cell_is_empty(Cell cell) {
     static const char *const MARKS[] = {"NULL", "null", "\\N",  "NaN",  "nan",       "NaT", "NA",
                                         "N/A",  "n/a",  "#N/A", "<NA>", "(not set)", NULL};
@@ -68,15 +66,12 @@ Reading column_id(Column *column, Cell cell, char room[ID_ROOM], const char **id
         column->drops_point_zero = ways & AS_FLOAT;
         column->ids_surveyed = true;
     }
-    size_t length = strlen(cell.text);
-    if (length > LONGEST_ID)
-        return read_bad(error, "\"%.40s...\" is longer than %d bytes", cell.text, LONGEST_ID);
     if (was_rounded(cell))
         return read_bad(error, "the id %s was rounded by a spreadsheet; export it again as text",
                         cell.text);
     *id = cell.text;
     if (column->drops_point_zero) {
-        g_strlcpy(room, cell.text, MIN(length - 1, ID_ROOM));
+        g_strlcpy(room, cell.text, MIN(strlen(cell.text) - 1, ID_ROOM));
         *id = room;
     }
     return READ_OK;
@@ -93,12 +88,22 @@ static size_t group_mark(const char *text, Decimal decimal) {
     return 0;
 }
 
+static const char *skip_currency(const char *text) {
+    for (; *text; text = g_utf8_next_char(text)) {
+        GUnicodeType type = g_unichar_type(g_utf8_get_char(text));
+        if (type != G_UNICODE_CURRENCY_SYMBOL && type != G_UNICODE_SPACE_SEPARATOR)
+            break;
+    }
+    return text;
+}
+
 static bool parse_number(const char *text, Decimal decimal, double *number) {
     char plain[64], *out = plain;
     if (strlen(text) >= sizeof plain)
         return false;
     if (*text == '-' || *text == '+')
         *out++ = *text++;
+    text = skip_currency(text);
     size_t leading = strspn(text, DIGITS);
     bool may_group = leading >= 1 && leading <= 3 && *text != '0';
     for (; g_ascii_isdigit(*text); text += may_group ? group_mark(text, decimal) : 0)
@@ -107,9 +112,10 @@ static bool parse_number(const char *text, Decimal decimal, double *number) {
         *out++ = '.';
         text++;
     }
-    if (text[strspn(text, DIGITS "eE+-")] != '\0')
+    size_t rest = strspn(text, DIGITS "eE+-");
+    if (*skip_currency(text + rest) != '\0')
         return false;
-    g_stpcpy(out, text);
+    g_strlcpy(out, text, rest + 1);
     *number = g_ascii_strtod(plain, &out);
     return out != plain && *out == '\0' && isfinite(*number);
 }
@@ -252,9 +258,12 @@ static Ways time_ways(Cell cell) {
     return ways;
 }
 
-bool text_is_date(const char *text) {
+bool text_is_date(const char *text, const char *time_format) {
     Time time;
+    if (!strpbrk(text, DIGITS))
+        return false;
     return time_parse_iso(text, &time) ||
+           (time_format && parse_time_as(text, time_format, &time)) ||
            (time_ways((Cell){.text = text}) & ((1U << N_DATE_FORMATS) - 1));
 }
 
@@ -312,4 +321,16 @@ char *column_note(const Column *column) {
     if (column->found_time_format)
         return g_strdup_printf("times read as %s", column->found_time_format);
     return column->decimal == DECIMAL_COMMA ? g_strdup("decimal comma") : NULL;
+}
+
+bool text_as_flag(const char *text, bool *flag) {
+    static const char *const YES[] = {"true",   "yes",     "1",         "1.0",     "t",       "y",
+                                      "active", "enabled", "published", "publish", "visible", NULL};
+    static const char *const NO[] = {
+        "false",   "no",       "0",        "0.0",          "-1",    "f",
+        "n",       "inactive", "disabled", "unpublished",  "draft", "hidden",
+        "private", "archived", "unlisted", "discontinued", NULL};
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    *flag = g_strv_contains(YES, lower);
+    return *flag || g_strv_contains(NO, lower);
 }

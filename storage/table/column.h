@@ -40,4 +40,7 @@ char *column_note(const Column *column);
 
 // Whether text could be read as a number, or as a date that is not just digits.
 bool text_is_number(const char *text);
-bool text_is_date(const char *text);
+bool text_is_date(const char *text, const char *time_format);
+
+// Reads true, yes, 1, active and the like, and their opposites, in any case.
+bool text_as_flag(const char *text, bool *flag);

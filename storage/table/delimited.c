@@ -39,7 +39,7 @@ static void find_header(Sample *sample, const Splitter *row, const TableOptions 
 
 static Sample take_sample(const Table *table, const char *separator) {
     Sample sample = {.separator = separator};
-    g_autoptr(Source) source = source_open(table->fd, table->options.encoding, &sample.fault);
+    g_autoptr(TextSource) source = source_open(table->fd, table->options.encoding, &sample.fault);
     g_autoptr(Splitter) row = splitter_new(separator);
     uint8_t rows_of_width[G_N_ELEMENTS(row->cells) + 1] = {0};
     size_t widest = 0;

@@ -59,7 +59,7 @@ static Reading load_line(Table *table, Parser *parser, Error *error) {
 }
 
 typedef struct {
-    Source *source;
+    TextSource *source;
     size_t total;
     Reading reading;
     Error *error;

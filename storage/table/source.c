@@ -9,7 +9,7 @@
 
 enum { CHUNK = 64 << 10 };
 
-struct Source {
+struct TextSource {
     int fd;
     off_t size, offset;
 
@@ -40,7 +40,7 @@ static const struct {
     {"\xFE\xFF", "this file is UTF-16; save it as UTF-8, or pass encoding=UTF-16"},
 };
 
-static ssize_t read_file(Source *source, void *bytes, size_t limit, Error *error) {
+static ssize_t read_file(TextSource *source, void *bytes, size_t limit, Error *error) {
     ssize_t count = pread(source->fd, bytes, limit, source->offset);
     if (count < 0)
         error_set(error, ERROR_FAILED, "cannot read the file: %s", g_strerror(errno));
@@ -49,7 +49,7 @@ static ssize_t read_file(Source *source, void *bytes, size_t limit, Error *error
     return count;
 }
 
-static ssize_t read_gzip(Source *source, void *bytes, size_t limit, Error *error) {
+static ssize_t read_gzip(TextSource *source, void *bytes, size_t limit, Error *error) {
     z_stream *gzip = &source->gzip;
     gzip->next_out = bytes;
     gzip->avail_out = limit;
@@ -74,7 +74,7 @@ static ssize_t read_gzip(Source *source, void *bytes, size_t limit, Error *error
 }
 
 // Moves `raw` to `text`, but for a last character that the next chunk completes.
-static void convert(Source *source) {
+static void convert(TextSource *source) {
     if (!source->converter) {
         g_string_append_len(source->text, source->raw, (gssize)source->n_raw);
         source->n_raw = 0;
@@ -93,7 +93,7 @@ static void convert(Source *source) {
 }
 
 // Drops the text that was taken, and appends one more chunk.
-static bool fill(Source *source, Error *error) {
+static bool fill(TextSource *source, Error *error) {
     g_string_erase(source->text, 0, (gssize)source->taken);
     source->taken = 0;
     ssize_t count = (source->compressed ? read_gzip : read_file)(
@@ -111,7 +111,7 @@ static bool fill(Source *source, Error *error) {
     return true;
 }
 
-static bool start(Source *source, const char *encoding, Error *error) {
+static bool start(TextSource *source, const char *encoding, Error *error) {
     struct stat file;
     if (fstat(source->fd, &file) != 0 || !S_ISREG(file.st_mode))
         return error_set(error, ERROR_INVALID, "this is not a regular file");
@@ -141,14 +141,14 @@ static bool start(Source *source, const char *encoding, Error *error) {
     return true;
 }
 
-Source *source_open(int fd, const char *encoding, Error *error) {
-    g_autoptr(Source) source = g_new0(Source, 1);
+TextSource *source_open(int fd, const char *encoding, Error *error) {
+    g_autoptr(TextSource) source = g_new0(TextSource, 1);
     source->fd = fd;
     source->text = g_string_new("");
     return start(source, encoding, error) ? g_steal_pointer(&source) : NULL;
 }
 
-void source_close(Source *source) {
+void source_close(TextSource *source) {
     if (source->compressed)
         inflateEnd(&source->gzip);
     if (source->converter)
@@ -157,12 +157,12 @@ void source_close(Source *source) {
     g_free(source);
 }
 
-const char *source_peek(const Source *source) {
+const char *source_peek(const TextSource *source) {
     return source->text->str + source->taken;
 }
 
 // The length of the next line, and the bitwise or of its bytes, with NUL counted as 0xFF.
-static size_t measure_line(const Source *source, unsigned *bits) {
+static size_t measure_line(const TextSource *source, unsigned *bits) {
     const unsigned char *line = (const unsigned char *)source_peek(source);
     size_t left = source->text->len - source->taken, length = 0;
     unsigned seen = 0;
@@ -172,7 +172,7 @@ static size_t measure_line(const Source *source, unsigned *bits) {
     return length;
 }
 
-Reading source_line(Source *source, char **line, size_t *length, Error *error) {
+Reading source_line(TextSource *source, char **line, size_t *length, Error *error) {
     unsigned bits;
     // Reads one byte past the line's end, to tell CR from CRLF.
     while (source->taken + (*length = measure_line(source, &bits)) + 1 >= source->text->len &&
@@ -208,12 +208,12 @@ Reading source_line(Source *source, char **line, size_t *length, Error *error) {
                     source->converter ? "in the encoding given" : "UTF-8");
 }
 
-const char *source_line_end(const Source *source) {
+const char *source_line_end(const TextSource *source) {
     return source->line_end;
 }
 
-Reading source_take(Source *source, const char *stops, char *bytes, size_t limit, size_t *length,
-                    Error *error) {
+Reading source_take(TextSource *source, const char *stops, char *bytes, size_t limit,
+                    size_t *length, Error *error) {
     while (source->taken == source->text->len) {
         if (source->ended)
             return READ_NOTHING;
@@ -231,15 +231,15 @@ Reading source_take(Source *source, const char *stops, char *bytes, size_t limit
     return READ_OK;
 }
 
-uint64_t source_lines(const Source *source) {
+uint64_t source_lines(const TextSource *source) {
     return source->lines;
 }
 
-double source_progress(const Source *source) {
+double source_progress(const TextSource *source) {
     return source->size ? (double)source->offset / (double)source->size : 1;
 }
 
-bool source_finished(const Source *source) {
+bool source_finished(const TextSource *source) {
     const char *rest = source_peek(source);
     return source->offset == source->size && !rest[strspn(rest, " \t\r\n,;")];
 }

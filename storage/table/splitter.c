@@ -78,7 +78,7 @@ static bool feed_line(Splitter *splitter, const char *line, const char *line_end
     }
 }
 
-static Reading split_quoted(Splitter *splitter, Source *source, char *line, size_t length,
+static Reading split_quoted(Splitter *splitter, TextSource *source, char *line, size_t length,
                             Error *error) {
     csv_fini(&splitter->csv, NULL, NULL, NULL); // forgets what a bad row left behind
     g_string_chunk_clear(splitter->texts);
@@ -110,7 +110,7 @@ static Reading split_quoted(Splitter *splitter, Source *source, char *line, size
     return READ_OK;
 }
 
-Reading splitter_next(Splitter *splitter, Source *source, Error *error) {
+Reading splitter_next(Splitter *splitter, TextSource *source, Error *error) {
     for (;;) {
         char *line;
         size_t length;

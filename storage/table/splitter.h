@@ -23,4 +23,4 @@ void splitter_free(Splitter *splitter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Splitter, splitter_free)
 
 // The next row that has a cell with text in it.
-Reading splitter_next(Splitter *splitter, Source *source, Error *error);
+Reading splitter_next(Splitter *splitter, TextSource *source, Error *error);

@@ -65,6 +65,12 @@ Reading table_next(Table *table, Error *error) {
     return table->layout.format->next(table, error);
 }
 
+bool table_at_totals(const Table *table) {
+    Cell first = table->cells[0];
+    return !first.quoted && table->n_columns > 1 && source_finished(table->source) &&
+           g_regex_match_simple("^(grand )?totals?:?$", first.text, G_REGEX_CASELESS, 0);
+}
+
 bool table_looks_like_formula(const char *text) {
     text += strspn(text, "'");
     return *text && strchr("=+-@\t\r\n", *text);

@@ -52,7 +52,7 @@ typedef struct {
 
     int fd;
     TableOptions options;
-    Source *source;
+    TextSource *source;
     void *parser; // the format's
 } Table;
 
@@ -65,6 +65,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_close)
 
 // Moves to the next row that is not blank. The message of READ_BAD leaves the line to the caller.
 Reading table_next(Table *table, Error *error);
+
+// Whether the current row is the line of totals that ends a spreadsheet.
+bool table_at_totals(const Table *table);
 
 static inline const char *table_name(const Table *table, size_t column) {
     return table->layout.names->pdata[column];

@@ -1,0 +1,194 @@
+#include "storage/import/events.h"
+
+#include <string.h>
+
+#include "storage/table/input_file.h"
+
+enum { TYPES_SHOWN = 50 };
+
+typedef struct {
+    char *type;
+    Verdict verdict;
+    uint64_t rows;
+} Tally;
+
+typedef struct {
+    Column *fields[FIELD_COUNT];
+    Column *date; // beside a time column that may hold only the time of day
+    Column *unwanted, *request;
+    const char *default_type;
+    bool is_quantity, is_outcome; // of the value
+    GString *joined;              // the date and the time of day
+
+    Tally tallies[TYPES_SHOWN];
+    size_t n_tallies;
+    bool more_types;
+
+    EventSink sink;
+    void *context;
+} Reader;
+
+static Column *claim_extra(Scan *scan, Sense sense, const char *read_as) {
+    Column *rival, *column = scan_best_column(scan, sense, &rival);
+    if (column)
+        scan_claim(scan, column, read_as);
+    return column;
+}
+
+static bool find_columns(Scan *scan, Reader *reader, Error *error) {
+    // The first four are the order of a file with no header.
+    static const RowField FIELDS[] = {FIELD_USER, FIELD_ITEM, FIELD_VALUE,
+                                      FIELD_TIME, FIELD_TYPE, FIELD_ID};
+    if (!scan_find_fields(scan, FIELDS, G_N_ELEMENTS(FIELDS), 2, reader->fields, error))
+        return false;
+    Column *time = reader->fields[FIELD_TIME], *value = reader->fields[FIELD_VALUE], *rival;
+    if (time && names_match(column_name(time), "time"))
+        reader->date = scan_best_column(scan, FIELD_TIME, &rival);
+    reader->unwanted = claim_extra(scan, NAME_UNWANTED, "unwanted");
+    reader->request = claim_extra(scan, NAME_REQUEST, "request_id");
+    if (!value)
+        return !scan->options->has_min_value ||
+               error_set(error, ERROR_INVALID,
+                         "min_value needs a column of values; name it with value=NAME");
+    reader->is_quantity = name_rank(column_name(value), NAME_QUANTITY);
+    reader->is_outcome = name_rank(column_name(value), NAME_OUTCOME) && !reader->fields[FIELD_TYPE];
+    if (reader->is_quantity)
+        reader->default_type = "purchase";
+    else if (name_rank(column_name(value), NAME_RATING))
+        reader->default_type = "rating";
+    return true;
+}
+
+static const char *optional_text(const Column *column) {
+    return column && !cell_is_empty(column_cell(column)) ? column_cell(column).text : NULL;
+}
+
+static bool is_time_of_day(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    return digits <= 2 && text[digits] == ':';
+}
+
+static Reading read_time(Scan *scan, Reader *reader, Time *time, Error *error) {
+    Column *column = reader->fields[FIELD_TIME];
+    if (!column)
+        return READ_NOTHING;
+    Cell cell = column_cell(column);
+    if (reader->date && is_time_of_day(cell.text)) {
+        column = reader->date;
+        if (reader->joined->len == 0)
+            scan_claim(scan, column, field_name(FIELD_TIME));
+        g_string_printf(reader->joined, "%s %s", column_cell(column).text, cell.text);
+        cell.text = reader->joined->str;
+    }
+    return scan_cell_outcome(column, column_time(column, cell, time, error), error);
+}
+
+static Reading read_value(Reader *reader, double *value, Error *error) {
+    Column *column = reader->fields[FIELD_VALUE];
+    if (!column)
+        return READ_NOTHING;
+    Cell cell = column_cell(column);
+    bool yes;
+    if (reader->is_outcome && text_as_flag(cell.text, &yes)) {
+        *value = yes;
+        return READ_OK;
+    }
+    Reading reading = column_number(column, cell, value, error);
+    if (reading != READ_OK)
+        *value = NO_VALUE;
+    return scan_cell_outcome(column, reading, error);
+}
+
+static Verdict judge(const Scan *scan, const Reader *reader, double value) {
+    if (scan->options->has_min_value && !isnan(value))
+        return value < scan->options->min_value ? VERDICT_UNWANTED : VERDICT_WANTED;
+    bool unwanted;
+    if (reader->unwanted && text_as_flag(column_cell(reader->unwanted).text, &unwanted))
+        return unwanted ? VERDICT_UNWANTED : VERDICT_WANTED;
+    return VERDICT_NONE;
+}
+
+static void count_type(Reader *reader, const EventInput *event) {
+    for (Tally *tally = reader->tallies; tally < reader->tallies + reader->n_tallies; tally++)
+        if (tally->verdict == event->verdict && g_strcmp0(tally->type, event->type) == 0) {
+            tally->rows++;
+            return;
+        }
+    if (reader->n_tallies < TYPES_SHOWN)
+        reader->tallies[reader->n_tallies++] = (Tally){g_strdup(event->type), event->verdict, 1};
+    else
+        reader->more_types = true;
+}
+
+static Reading read_row(Scan *scan, void *context, Error *error) {
+    Reader *reader = context;
+    EventInput event = {.time = NO_TIME, .value = NO_VALUE};
+    char user_room[ID_ROOM], item_room[ID_ROOM];
+    Reading reading =
+        scan_id(scan, reader->fields[FIELD_USER], FIELD_USER, user_room, &event.user, error);
+    if (reading == READ_OK)
+        reading =
+            scan_id(scan, reader->fields[FIELD_ITEM], FIELD_ITEM, item_room, &event.item, error);
+    if (reading != READ_OK || (reading = read_time(scan, reader, &event.time, error)) >= READ_BAD ||
+        (reading = read_value(reader, &event.value, error)) >= READ_BAD)
+        return reading;
+    if (reader->is_quantity && event.value < 0 && !scan->options->has_min_value)
+        return scan_skip(scan, "return (negative quantity)");
+
+    event.type = optional_text(reader->fields[FIELD_TYPE]);
+    if (reader->is_outcome && !isnan(event.value))
+        event.type = event.value > 0 ? "click" : "impression";
+    else if (!event.type)
+        event.type = reader->default_type;
+    event.id = optional_text(reader->fields[FIELD_ID]);
+    event.request_id = optional_text(reader->request);
+    event.verdict = judge(scan, reader, event.value);
+    if (!reader->sink(reader->context, &event, error))
+        return row_outcome(false, error);
+    count_type(reader, &event);
+    return READ_OK;
+}
+
+static void report_types(Scan *scan, const Reader *reader, const View *view) {
+    for (const Tally *tally = reader->tallies; tally < reader->tallies + reader->n_tallies;
+         tally++) {
+        Meaning meaning = view_event_type(view, tally->type).meaning;
+        if (tally->verdict == VERDICT_UNWANTED && meaning != MEANS_SHOWN)
+            meaning = MEANS_UNWANTED;
+        else if (tally->verdict == VERDICT_WANTED && meaning == MEANS_RATING)
+            meaning = MEANS_INTEREST;
+        json_array_append_new(
+            scan->types, json_pack("{ss sI ss}", "type", tally->type ? tally->type : "", "rows",
+                                   (json_int_t)tally->rows, "counts_as", meaning_name(meaning)));
+    }
+    if (reader->more_types)
+        scan_warn(scan,
+                  "there are over %d event types; if that column is something else, pass "
+                  "type=none",
+                  TYPES_SHOWN);
+    if (reader->fields[FIELD_VALUE] && !reader->fields[FIELD_TYPE] && !reader->default_type &&
+        !reader->is_outcome && !scan->options->has_min_value)
+        scan_warn(scan, "every event counts as interest, whatever its value; if the values are "
+                        "ratings, min_value says where liking starts");
+}
+
+bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Error *error) {
+    g_autoptr(GString) joined = g_string_new("");
+    Reader reader = {.sink = sink, .context = context, .joined = joined};
+    bool succeeded =
+        find_columns(scan, &reader, error) && scan_rows(scan, read_row, &reader, error);
+    if (succeeded && view)
+        report_types(scan, &reader, view);
+    for (size_t i = 0; i < reader.n_tallies; i++)
+        g_free(reader.tallies[i].type);
+    return succeeded;
+}
+
+bool events_read_file(const char *path, EventSink sink, void *context, Error *error) {
+    g_autoptr(InputFile) file = input_file_open(path, error);
+    if (!file)
+        return false;
+    ImportOptions options = {.kind = IMPORT_EVENTS};
+    g_autoptr(Scan) scan = scan_open(fileno(file), &options, (ImportWatcher){0}, error);
+    return scan && events_scan(scan, NULL, sink, context, error);
+}

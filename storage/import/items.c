@@ -1,0 +1,239 @@
+// An item may have several rows, together or apart: a shop's variants, or one row for each tag.
+// Relations, lists and aliases gather the values of all of them. Of anything else the first counts.
+// Only items that still have rows to come are held here.
+#include "storage/import/items.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "storage/import/lists.h"
+#include "storage/import/roles.h"
+
+// One cell, read.
+typedef struct {
+    size_t column; // of Roles
+    Value value;   // a list is still its text
+} Entry;
+
+typedef struct {
+    Roles roles;
+    Staging *staging;
+    GHashTable *waiting; // by id, a GArray of Entry that own their text
+    GArray *entries;     // of the current row
+    GPtrArray *elements;
+    uint64_t *misfit_lines; // by column, the first whose cell is kept as text; 0 for none
+    Arena arena;
+} Reader;
+
+static void clear_entry(void *data) {
+    Entry *entry = data;
+    if (entry->value.kind == VALUE_TEXT)
+        g_free((char *)entry->value.text);
+}
+
+static Reading read_typed(const ItemColumn *item, Cell cell, Value *value, Error *error) {
+    if (item->role == AS_NUMBER) {
+        value->kind = VALUE_NUMBER;
+        return column_number(item->column, cell, &value->number, error);
+    }
+    if (item->role == AS_TIME) {
+        value->kind = VALUE_TIME;
+        return column_time(item->column, cell, &value->time, error);
+    }
+    value->kind = VALUE_BOOLEAN;
+    if (!*cell.text)
+        return READ_NOTHING;
+    return text_as_flag(cell.text, &value->boolean)
+               ? READ_OK
+               : read_bad(error, "\"%.60s\" is neither true nor false", cell.text);
+}
+
+static Reading read_cell(Reader *reader, size_t column, Value *value, Error *error) {
+    const ItemColumn *item = &reader->roles.columns[column];
+    Cell cell = column_cell(item->column);
+    // An export writes empty text as "" under a declared role.
+    bool is_empty_text = cell.quoted && name_declared_role(column_name(item->column)) &&
+                         (item->role == AS_LABEL || item->role == AS_RELATION);
+    // Shopify's name for the only variant of a product.
+    if (item->role == AS_IGNORED || (cell_is_empty(cell) && !is_empty_text) ||
+        (!item->declared && strcmp(cell.text, "Default Title") == 0))
+        return READ_NOTHING;
+    if (item->role >= AS_NUMBER && item->role != AS_ALIASES) {
+        Reading reading = read_typed(item, cell, value, error);
+        if (reading != READ_BAD || item->declared)
+            return scan_cell_outcome(item->column, reading, error);
+        if (!reader->misfit_lines[column])
+            reader->misfit_lines[column] = item->column->table->line;
+    }
+    *value = (Value){.kind = VALUE_TEXT, .text = cell.text};
+    if (item->role != AS_ALIASES)
+        return READ_OK;
+    char *room = arena_new(&reader->arena, char, ID_ROOM);
+    return scan_cell_outcome(item->column, column_id(item->column, cell, room, &value->text, error),
+                             error);
+}
+
+static const char *const *finish_list(Reader *reader, GPtrArray *elements) {
+    g_ptr_array_add(elements, NULL);
+    return arena_copy(&reader->arena, elements->pdata, elements->len, sizeof(char *));
+}
+
+// Merges the entries of one column, which are in the order of their rows.
+static AttributeInput merge(Reader *reader, const Entry *entries, size_t count) {
+    const ItemColumn *item = &reader->roles.columns[entries->column];
+    AttributeInput attribute = {
+        .name = item->attribute, .value = entries->value, .describes = CHOICE_NO};
+    if (item->role != AS_RELATION && item->role != AS_LIST && item->role != AS_LABELS)
+        return attribute;
+
+    GPtrArray *elements = reader->elements;
+    g_ptr_array_set_size(elements, 0);
+    for (size_t i = 0; i < count; i++)
+        if (item->role == AS_RELATION)
+            g_ptr_array_add(elements, (char *)entries[i].value.text);
+        else
+            list_split(entries[i].value.text, item->separator, &reader->arena, elements);
+    if (count > 1) {
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        guint kept = 0;
+        for (guint i = 0; i < elements->len; i++)
+            if (g_hash_table_add(seen, item_key(elements->pdata[i])))
+                elements->pdata[kept++] = elements->pdata[i];
+        g_ptr_array_set_size(elements, (gint)kept);
+    }
+    if (item->role != AS_RELATION || elements->len > 1)
+        attribute.value = (Value){.kind = VALUE_LIST, .list = finish_list(reader, elements)};
+    bool is_stray = !item->declared && attribute.value.kind == VALUE_TEXT &&
+                    !text_describes(attribute.value.text);
+    attribute.describes = item->role == AS_LABELS || is_stray ? CHOICE_NO : CHOICE_YES;
+    return attribute;
+}
+
+static int by_column(const void *left, const void *right) {
+    size_t a = ((const Entry *)left)->column, b = ((const Entry *)right)->column;
+    return (a > b) - (a < b);
+}
+
+static bool stage(Reader *reader, const char *id, GArray *gathered, Error *error) {
+    g_array_sort(gathered, by_column); // stable
+    AttributeInput *attributes = arena_new(&reader->arena, AttributeInput, reader->roles.count);
+    ItemInput input = {.item = id, .attributes = attributes};
+    g_autoptr(GPtrArray) aliases = g_ptr_array_new();
+    const Entry *entries = (const Entry *)gathered->data;
+    for (size_t i = 0, count; i < gathered->len; i += count) {
+        const ItemColumn *item = &reader->roles.columns[entries[i].column];
+        for (count = 1;
+             i + count < gathered->len && entries[i + count].column == entries[i].column;)
+            count++;
+        if (item->attribute)
+            attributes[input.n_attributes++] = merge(reader, &entries[i], count);
+        else if (item->role == AS_ALIASES)
+            for (size_t j = i; j < i + count; j++)
+                list_split(entries[j].value.text, item->separator, &reader->arena, aliases);
+        else if (input.hidden != CHOICE_YES)
+            input.hidden =
+                entries[i].value.boolean == (item->role == AS_HIDDEN) ? CHOICE_YES : CHOICE_NO;
+    }
+    for (guint own; g_ptr_array_find_with_equal_func(aliases, id, g_str_equal, &own);)
+        g_ptr_array_remove_index(aliases, own);
+    if (aliases->len > 0)
+        input.aliases = finish_list(reader, aliases);
+    return staging_add_item(reader->staging, &input, error);
+}
+
+// Keeps the current row's entries with those of the item's earlier rows.
+static GArray *gather(Reader *reader, const char *id) {
+    GArray *gathered = g_hash_table_lookup(reader->waiting, id);
+    if (!gathered) {
+        gathered = g_array_new(FALSE, FALSE, sizeof(Entry));
+        g_array_set_clear_func(gathered, clear_entry);
+        g_hash_table_insert(reader->waiting, g_strdup(id), gathered);
+    }
+    for (guint i = 0; i < reader->entries->len; i++) {
+        Entry entry = g_array_index(reader->entries, Entry, i);
+        if (entry.value.kind == VALUE_TEXT)
+            entry.value.text = g_strdup(entry.value.text);
+        g_array_append_val(gathered, entry);
+    }
+    return gathered;
+}
+
+static Reading read_row(Scan *scan, void *context, Error *error) {
+    Reader *reader = context;
+    char room[ID_ROOM];
+    const char *id;
+    Reading reading = scan_id(scan, reader->roles.id, FIELD_ITEM, room, &id, error);
+    if (reading != READ_OK)
+        return reading;
+    arena_reset(&reader->arena);
+    g_array_set_size(reader->entries, 0);
+    for (Entry entry = {0}; entry.column < reader->roles.count; entry.column++) {
+        reading = read_cell(reader, entry.column, &entry.value, error);
+        if (reading >= READ_BAD)
+            return reading;
+        if (reading == READ_OK)
+            g_array_append_val(reader->entries, entry);
+    }
+
+    void *key = item_key(column_cell(reader->roles.id).text), *rows_left;
+    if (!g_hash_table_lookup_extended(reader->roles.rows_left, key, NULL, &rows_left))
+        return row_outcome(stage(reader, id, reader->entries, error), error);
+    if (!name_check("item", id, error))
+        return READ_BAD;
+    GArray *gathered = gather(reader, id);
+    if (rows_left) {
+        g_hash_table_insert(reader->roles.rows_left, key,
+                            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(rows_left) - 1));
+        return READ_OK;
+    }
+    bool staged = stage(reader, id, gathered, error);
+    g_hash_table_remove(reader->waiting, id);
+    return row_outcome(staged, error);
+}
+
+// Items are left waiting when one of their rows was skipped.
+static bool stage_waiting(Reader *reader, Error *error) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, reader->waiting);
+    for (void *id, *gathered; g_hash_table_iter_next(&iterator, &id, &gathered);) {
+        arena_reset(&reader->arena);
+        if (!stage(reader, id, gathered, error))
+            return error_prefix(error, "item \"%.60s\": ", (char *)id);
+    }
+    return true;
+}
+
+static void warn_of_misfits(Scan *scan, const Reader *reader) {
+    for (size_t i = 0; i < reader->roles.count; i++) {
+        const ItemColumn *item = &reader->roles.columns[i];
+        if (reader->misfit_lines[i])
+            scan_warn(scan,
+                      "\"%s\" is a %s, but some cells are not and stay text; the first is on line "
+                      "%" PRIu64,
+                      item->attribute, COLUMN_ROLES[item->role], reader->misfit_lines[i]);
+    }
+}
+
+static guint hash_id(const void *id) {
+    return (guint)GPOINTER_TO_SIZE(item_key(id));
+}
+
+bool items_scan(Scan *scan, Staging *staging, Error *error) {
+    g_autoptr(GHashTable) waiting =
+        g_hash_table_new_full(hash_id, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autoptr(GPtrArray) elements = g_ptr_array_new();
+    g_autofree uint64_t *misfit_lines = g_new0(uint64_t, scan->table->n_columns);
+    Reader reader = {.staging = staging,
+                     .waiting = waiting,
+                     .entries = entries,
+                     .elements = elements,
+                     .misfit_lines = misfit_lines};
+    bool succeeded = roles_decide(scan, &reader.roles, error) &&
+                     scan_rows(scan, read_row, &reader, error) && stage_waiting(&reader, error);
+    if (succeeded)
+        warn_of_misfits(scan, &reader);
+    roles_clear(&reader.roles);
+    arena_clear(&reader.arena);
+    return succeeded;
+}

@@ -1,0 +1,6 @@
+// Rows as items.
+#pragma once
+
+#include "storage/import/scan.h"
+
+bool items_scan(Scan *scan, Staging *staging, Error *error);

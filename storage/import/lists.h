@@ -1,0 +1,12 @@
+// Lists inside a cell.
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/base/types.h"
+
+// Whether the text is a list in brackets, as JSON, Python and PostgreSQL write one.
+bool list_is_bracketed(const char *text);
+
+// Appends the elements of such a list, or else the pieces between the `separator`s, to `elements`.
+// A separator of 0 leaves the text whole. The text of the elements is the arena's.
+void list_split(const char *text, char separator, Arena *arena, GPtrArray *elements);
