@@ -831,6 +831,7 @@ components:
           properties:
             users: {type: integer}
             items: {type: integer}
+            events: {type: integer}
             likes: {type: integer, description: Distinct pairs of a user and a wanted item.}
             triples: {type: integer}
             sequence: {type: integer, description: The last change to the database that it saw.}
@@ -849,6 +850,7 @@ components:
         id: {type: integer}
         kind: {type: string, enum: [train, evaluate]}
         state: {type: string, enum: [queued, running, done, failed, cancelled]}
+        attempts: {type: integer, description: How often it has started without ending.}
         scheduled: {type: boolean, description: The server started it by itself.}
         created: {$ref: "#/components/schemas/Timestamp"}
         started: {$ref: "#/components/schemas/Timestamp"}
