@@ -244,7 +244,7 @@ paths:
           description: >-
             Roles for columns, by name or number, such as `Vendor:label,7:list`. The roles are
             `relation`, `list`, `label`, `labels`, `number`, `time`, `boolean`, `aliases`, `hidden`,
-            `published` and `ignore`.
+            `published` and `ignore`. `Vendor:relation=brand` also names the attribute.
         - {name: replace, in: query, schema: {type: boolean, default: false}, description: "The file is the whole catalogue: items that it lacks are hidden."}
         - &force {name: force, in: query, schema: {type: boolean, default: false}, description: Let `replace` remove more than a fifth.}
         - *timeFormat
@@ -756,9 +756,16 @@ components:
             type: object
             required: [type, rows, counts_as]
             properties:
-              type: {type: string}
+              type: {type: string, description: Empty for events that have none.}
               rows: {type: integer}
-              counts_as: {type: string, enum: [interest, shown, unwanted]}
+              counts_as: {type: string, enum: [interest, rating, shown, unwanted], description: A `rating` below half the scale is unwanted.}
+        coverage:
+          type: object
+          description: The catalogue with this file in it.
+          properties:
+            items: {type: integer}
+            items_in_graph: {type: integer}
+            items_without_record: {type: integer}
         warnings: {type: array, items: {type: string}}
 
     Estimate:

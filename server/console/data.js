@@ -1,0 +1,183 @@
+// The Data page: a dry run shows how a file would be read, until the user imports it.
+
+import { get, latestOnly, send, upload } from "./api.js";
+import { fill, h } from "./dom.js";
+import { count, plural } from "./format.js";
+import { columnTable, reportSummary } from "./report.js";
+import {
+  card, errorBox, filledIn, hint, notice, optionField, poll, progress,
+} from "./widgets.js";
+
+/** @typedef {import("./types.js").ImportReport} ImportReport */
+
+const KINDS = [
+  ["events", "Events", "Orders, clicks or ratings: who did what with which item."],
+  ["items", "Items", "A product table. Its categories, brands and tags become the graph."],
+  ["triples", "Triples", "A knowledge graph of your own, as head, relation and tail."],
+];
+
+/** @param {import("./types.js").Parameter} parameter */
+const importOption = ({ name, schema, description }) =>
+  optionField(name, `${schema.default ?? "automatic"}`,
+    schema.type === "boolean" ? ["true", "false"] : schema.enum, description);
+
+/**
+ * Sends a file to be read, and shows how far the upload and then the server have come.
+ * @param {string} path
+ * @param {File} file
+ * @param {HTMLElement} status
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<ImportReport>}
+ */
+async function sendFile(path, file, status, signal) {
+  const ended = new AbortController();
+  let sent = 0;
+  poll(ended.signal, 300, async () => {
+    const running = sent === 1 && (await get("/admin/imports", ended.signal)).imports.pop();
+    fill(status, running
+      ? progress(`${running.stage}: ${plural(running.rows, "row")}`, running.progress)
+      : progress("sending", sent));
+  });
+  try {
+    return await upload(path, file, (fraction) => (sent = fraction), signal);
+  } finally {
+    ended.abort();
+    fill(status);
+  }
+}
+
+/** @param {ImportReport} report */
+const importedCard = (report) =>
+  card("Imported",
+    notice(`The file is stored as import ${report.import}.`, "good"),
+    reportSummary(report),
+    hint("Drop another file above, or ", h("a", { href: "#/models" }, "train a model"), "."));
+
+/**
+ * @param {File} file
+ * @param {string} kind
+ * @param {import("./types.js").Parameter[]} parameters of the route
+ * @param {() => AbortSignal} nextSignal
+ * @param {(report: ImportReport) => void} onImported
+ */
+function previewCard(file, kind, parameters, nextSignal, onImported) {
+  const errors = errorBox();
+  const [status, preview] = [h("div", "region"), h("div", "region")];
+  const start = h("button", { id: "import", class: "primary", type: "button" }, "Import");
+  const form = h("form", { class: "fields", change: dryRun },
+    parameters.filter(({ name }) => name !== "dry_run").map(importOption));
+  const options = h("details", {}, h("summary", {}, "Options"), form);
+  const path = (/** @type {boolean} */ dry) =>
+    `/admin/import/${kind}?${new URLSearchParams({ ...filledIn(form), dry_run: `${dry}` })}`;
+
+  async function dryRun() {
+    const signal = nextSignal();
+    start.disabled = true;
+    await errors.attempt(async () => {
+      const report = await sendFile(path(true), file, status, signal);
+      const focused = document.activeElement?.id;
+      fill(preview, columnTable(report, form), reportSummary(report));
+      if (focused) document.getElementById(focused)?.focus();
+      start.textContent = `Import ${plural(report.rows - report.skipped, "row")}`;
+      start.disabled = false;
+    });
+    if (start.disabled && !signal.aborted) {
+      options.open = true; // the message names the option that settles it
+      start.textContent = "Import";
+    }
+  }
+
+  start.onclick = () => errors.attempt(async () => {
+    start.disabled = true;
+    onImported(await sendFile(path(false), file, status).finally(() => (start.disabled = false)));
+  });
+  dryRun();
+  return card(file.name,
+    hint(`${count(file.size)} bytes, read as ${kind}. Nothing is stored until you import it.`),
+    preview, errors.element, options, status, h("div", "row", start));
+}
+
+/** @param {(file: File) => void} onFile */
+function dropZone(onFile) {
+  const input = h("input", { type: "file", class: "unseen" });
+  const zone = h("label", "drop", input,
+    h("strong", {}, "Drop a file here, or choose one"),
+    h("span", "hint", "CSV, TSV, JSON Lines or N-Triples, plain or gzipped"));
+  input.onchange = () => {
+    if (input.files?.[0]) onFile(input.files[0]);
+    input.value = ""; // so that the same file can be chosen again
+  };
+  zone.ondragover = zone.ondragleave = zone.ondrop = (event) => {
+    event.preventDefault();
+    zone.classList.toggle("over", event.type === "dragover");
+    if (event.dataTransfer?.files[0]) onFile(event.dataTransfer.files[0]);
+  };
+  return zone;
+}
+
+/** @param {import("./types.js").Spec} spec */
+function importer(spec) {
+  const result = h("div", "region");
+  const nextSignal = latestOnly();
+  let kind = "events";
+  /** @type {File | undefined} */
+  let file;
+
+  function preview() {
+    if (!file) return;
+    const { parameters = [] } = spec.paths[`/admin/import/${kind}`].post;
+    fill(result, previewCard(file, kind, parameters, nextSignal, (report) => {
+      file = undefined;
+      fill(result, importedCard(report));
+    }));
+  }
+
+  const kinds = KINDS.map(([value, name, help]) => {
+    const radio = h("input", { type: "radio", name: "kind", value, checked: value === kind });
+    radio.onchange = () => {
+      kind = value;
+      preview();
+    };
+    return h("label", "kind", radio, h("strong", {}, name), h("span", "hint", help));
+  });
+  return [
+    card("Import",
+      h("div", { class: "kinds", role: "radiogroup", "aria-label": "What the file holds" }, kinds),
+      dropZone((chosen) => {
+        file = chosen;
+        preview();
+      })),
+    result,
+  ];
+}
+
+function exportCard() {
+  const errors = errorBox();
+  /**
+   * @param {string} label
+   * @param {string} path
+   * @param {string} download
+   */
+  const button = (label, path, download) => h("button", {
+    type: "button",
+    click: () => errors.attempt(async () => {
+      const href = URL.createObjectURL(await (await send("GET", path)).blob());
+      h("a", { href, download }).click();
+      URL.revokeObjectURL(href);
+    }),
+  }, label);
+  return card("Export",
+    hint("Events, items and triples come as CSV files that import again to the same data."),
+    h("div", "row",
+      KINDS.map(([kind, name]) => button(name, `/admin/export/${kind}`, `${kind}.csv`)),
+      button("Every user's top 10", "/admin/export/recommendations", "recommendations.csv"),
+      button("Database backup", "/admin/backup", "kgrec-backup.db")),
+    errors.element);
+}
+
+/** @type {import("./types.js").Page} */
+export const dataPage = {
+  title: "Data",
+  lead: "Bring your files as they are. You see how each column is read before anything is stored.",
+  draw: async (signal) => [...importer(await get("/openapi.json", signal)), exportCard()],
+};

@@ -1,0 +1,105 @@
+// The Models page: starts jobs, and polls the jobs, the versions and the split.
+
+import { call, get, Problem } from "./api.js";
+import { fill, h, region } from "./dom.js";
+import { isOver, jobCard, jobsCard } from "./jobs.js";
+import { splitCard, versionsCard } from "./versions.js";
+import {
+  card, errorBox, field, filledIn, hint, optionField, poll, prose, select,
+} from "./widgets.js";
+
+/** @typedef {import("./types.js").Job} Job */
+/** @typedef {import("./types.js").Model} Model */
+
+/** @param {Model["options"][0]} option */
+const modelOption = ({ name, kind, choices, min, max, help, default: fallback }) =>
+  optionField(name, `${fallback}`, kind === "flag" ? ["true", "false"] : choices, help,
+    { type: "number", min, max, step: kind === "integer" ? 1 : "any" });
+
+/**
+ * @param {Model[]} models
+ * @param {(path: string, body: object) => Promise<void>} submit
+ */
+function trainCard(models, submit) {
+  const errors = errorBox();
+  const menu = select(models.map(({ name }) => name), models[0].name, { id: "model" });
+  const [summary, form] = [hint(), h("form", "fields")];
+  const options = h("details", {}, h("summary", {}, "Options"), form);
+
+  function showModel() {
+    const model = models[menu.selectedIndex];
+    fill(summary, prose(model.summary));
+    fill(form, model.options.map(modelOption));
+  }
+
+  /** @param {string} path @param {(model: string, options: object) => object} body */
+  const start = (path, body) => () => {
+    options.open ||= !form.checkValidity();
+    if (form.reportValidity()) errors.attempt(() => submit(path, body(menu.value, filledIn(form))));
+  };
+  const train = start("/admin/retrain", (model, chosen) => ({ model, options: chosen }));
+  const evaluate = start("/admin/evaluate", (model, chosen) =>
+    ({ models: [model], options: { [model]: chosen } }));
+
+  menu.onchange = showModel;
+  showModel();
+  return card("Train",
+    h("div", "row", field("Model", menu),
+      h("button", { id: "train", class: "primary", click: train }, "Train"),
+      h("button", { id: "evaluate", click: evaluate }, "Compare with baselines")),
+    summary, options, errors.element);
+}
+
+/** @param {AbortSignal} signal @returns {Promise<import("./types.js").Split | null>} */
+const latestSplit = (signal) => get("/admin/split", signal).catch((error) => {
+  if (error instanceof Problem && error.status === 404) return null;
+  throw error;
+});
+
+/** @param {AbortSignal} signal */
+async function draw(signal) {
+  const errors = errorBox();
+  /** @type {number | undefined} The job that the user asked to see. */
+  let chosen;
+
+  /** @type {import("./types.js").Act} */
+  const act = (method, path, body) => async () => {
+    await errors.attempt(() => call(method, path, body).then(refresh));
+    errors.element.firstElementChild?.scrollIntoView({ block: "nearest" });
+  };
+  const choose = (/** @type {number} */ id) => errors.attempt(async () => {
+    chosen = id;
+    await refresh();
+    job.element.firstElementChild?.scrollIntoView({ block: "nearest" });
+  });
+  const job = region((/** @type {Job | undefined} */ shown) => shown && jobCard(shown, act));
+  const jobs = region((/** @type {Job[]} */ all) => all.length > 1 && jobsCard(all, choose));
+  const versions = region((/** @type {import("./types.js").Models} */ all) =>
+    versionsCard(all, act));
+  const split = region((/** @type {import("./types.js").Split | null} */ latest) =>
+    latest && splitCard(latest, act));
+
+  async function refresh() {
+    /** @type {Job[]} */
+    const all = (await get("/admin/jobs", signal)).jobs;
+    const id = chosen ?? (all.find(({ state }) => state === "running") ?? all[0])?.id;
+    job.show(id && await get(`/admin/jobs/${id}`, signal));
+    jobs.show(all.map((each) => (isOver(each) ? each : { ...each, progress: undefined })));
+    versions.show(await get("/admin/models", signal));
+    split.show(await latestSplit(signal));
+  }
+
+  const { models } = await get("/admin/models", signal);
+  return [
+    poll(signal, 1000, refresh),
+    trainCard(models, async (path, body) => choose((await call("POST", path, body)).id)),
+    job.element, errors.element, versions.element, split.element, jobs.element,
+  ];
+}
+
+/** @type {import("./types.js").Page} */
+export const modelsPage = {
+  title: "Models",
+  lead: "Training runs in the background, and the active version answers until a new one is ready.",
+  draw,
+};

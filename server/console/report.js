@@ -1,0 +1,92 @@
+// An import's report: what each column is read as, and what becomes of the rows.
+
+import { h } from "./dom.js";
+import { count, plural } from "./format.js";
+import { figures, hint, notice, select, table } from "./widgets.js";
+
+/** @typedef {import("./types.js").ImportReport} ImportReport */
+
+/** What a column can be, by kind of file. Each is also the option that picks its column. */
+const FIELDS = {
+  events: ["user", "item", "time", "type", "value", "id"],
+  items: ["item"],
+  triples: ["head", "relation", "tail"],
+};
+
+/** What the `columns` option can make of the other columns of an items file. */
+const ROLES = /** @type {[string, string][]} */ ([
+  ["relation", "graph: one value"],
+  ["list", "graph: list of values"],
+  ["label", "label"],
+  ["labels", "list of labels"],
+  ["number", "number"],
+  ["time", "time"],
+  ["boolean", "yes or no"],
+  ["aliases", "other ids of the item"],
+  ["hidden", "hidden"],
+  ["published", "published"],
+]);
+
+const MEANINGS = {
+  interest: "interest",
+  rating: "interest from half the scale up, and otherwise seen but not wanted",
+  shown: "shown",
+  unwanted: "seen but not wanted",
+};
+
+/**
+ * Writes a correction into the form of options, which alone decides what is sent.
+ * @param {HTMLFormElement} form
+ * @param {ImportReport["kind"]} kind
+ * @param {ImportReport["columns"][0]} column
+ * @param {string} wanted
+ */
+function correct(form, kind, { number, read_as: before }, wanted) {
+  const option = (/** @type {string} */ name) =>
+    /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+  const isField = FIELDS[kind].includes(wanted);
+  if (FIELDS[kind].includes(before)) option(before).value = "none";
+  if (isField) option(wanted).value = `${number}`;
+  if (kind === "items") {
+    const others = option("columns").value.split(",")
+      .filter((entry) => entry && !entry.startsWith(`${number}:`));
+    option("columns").value = [...others, ...(isField ? [] : [`${number}:${wanted}`])].join(",");
+  }
+  form.dispatchEvent(new Event("change"));
+}
+
+/** @param {ImportReport} report @param {HTMLFormElement} form */
+export function columnTable({ kind, columns }, form) {
+  const choices = [...FIELDS[kind], ...(kind === "items" ? ROLES : []), "ignore"];
+  const name = (/** @type {(typeof columns)[0]} */ column) =>
+    column.name || `Column ${column.number}`;
+  return table(columns, [
+    ["Column", (column) => h("strong", {}, name(column))],
+    ["Read as", (column) => {
+      if (!choices.flat().includes(column.read_as)) return column.read_as; // as kgrec exports it
+      const menu = select(choices, column.read_as,
+        { id: `column-${column.number}`, "aria-label": `Read ${name(column)} as` });
+      menu.onchange = () => correct(form, kind, column, menu.value);
+      return [menu, column.note && hint(column.note)];
+    }],
+    ["First values", ({ samples }) => samples.map((sample) => h("code", "sample", sample))],
+  ]);
+}
+
+/** @param {ImportReport} report */
+export const reportSummary = (report) => h("div", "region",
+  figures([
+    ["Rows", count(report.rows)],
+    [report.dry_run ? "To add" : "Added", count(report.added)],
+    [report.dry_run ? "To change" : "Changed", count(report.changed)],
+    [report.dry_run ? "To remove" : "Removed", count(report.removed)],
+    ["Repeated", count(report.repeated)],
+    ["Skipped", count(report.skipped)],
+  ]),
+  report.types.length > 0 && h("ul", "hint", report.types.map(({ type, rows, counts_as }) =>
+    h("li", {}, `${plural(rows, "row")} ${type ? `of type “${type}”` : "with no type"}: ` +
+      MEANINGS[counts_as]))),
+  report.skips.map(({ reason, rows, lines, example }) =>
+    notice(`${plural(rows, "row")} skipped: ${reason}. ` +
+      `First at line ${lines.join(", ")}. ${example ?? ""}`, "warning")),
+  report.warnings.map((warning) => notice(warning, "warning")));
