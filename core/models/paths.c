@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Id vertex;     // NO_ID in a free slot
     uint32_t last; // the rest follow through Junctions.earlier
+    uint32_t count;
     float weight;
 } Junction;
 
@@ -40,7 +41,8 @@ typedef struct {
 
 struct Reach {
     const Web *web;
-    Id person, without;
+    Id user, person, without; // `person` is the user's vertex
+    Likes likes;
     Level levels[MOST_LEVELS]; // level 0 is the person alone
     Junctions junctions[MOST_LEVELS];
 };
@@ -184,9 +186,9 @@ static Junctions junctions_new(const Web *web, const Level *level, Arena *arena)
     for (uint32_t h = 0; h < level->count; h++) {
         const Half *half = &level->halves[h];
         Junction *junction = junction_at(&junctions, half->vertex);
-        float before = junction->vertex == NO_ID ? 0 : junction->weight;
-        junctions.earlier[h] = junction->last;
-        *junction = (Junction){half->vertex, h, before + half->weight};
+        Junction before = junction->vertex == NO_ID ? (Junction){.last = NO_ID} : *junction;
+        junctions.earlier[h] = before.last;
+        *junction = (Junction){half->vertex, h, before.count + 1, before.weight + half->weight};
     }
     return junctions;
 }
@@ -198,7 +200,7 @@ static uint32_t person_steps(uint32_t path_nodes) {
 
 Reach *reach_new(const Web *web, Id user, Likes likes, Id without, Rng *rng, Arena *arena) {
     Reach *reach = arena_new(arena, Reach, 1);
-    *reach = (Reach){.web = web, .person = web_user_vertex(web, user), .without = without};
+    *reach = (Reach){web, user, web_user_vertex(web, user), without, .likes = likes};
     Level *levels = reach->levels;
     levels[0] = level_of_one(reach->person, arena);
     for (uint32_t depth = 1; depth <= person_steps(web->path_nodes); depth++) {
@@ -208,6 +210,11 @@ Reach *reach_new(const Web *web, Id user, Likes likes, Id without, Rng *rng, Are
         reach->junctions[depth] = junctions_new(web, &levels[depth], arena);
     }
     return reach;
+}
+
+uint32_t reach_other_fans(const Reach *reach, Id item) {
+    const Rows *fans = &reach->web->fans;
+    return rows_length(fans, item) - rows_holds(fans, item, reach->user);
 }
 
 // ---- Whole paths
@@ -221,7 +228,7 @@ typedef struct {
 
 typedef struct {
     Level levels[MOST_LEVELS]; // the item's
-    size_t count;
+    size_t count, n_paths;
     Meeting *all;
     double total;
 } Meetings;
@@ -242,6 +249,7 @@ static Meetings meet(const Reach *reach, Id item, Rng *rng, Arena *arena) {
                 continue;
             float factor = half->weight * web->damping[half->vertex];
             meetings.all[meetings.count++] = (Meeting){nodes, h, junction, factor};
+            meetings.n_paths += junction->count;
             meetings.total += factor * junction->weight;
         }
     }
@@ -277,31 +285,43 @@ static bool repeats_a_vertex(const Path *path) {
     return false;
 }
 
-// The paths lie end to end, each as long as its count, and `most` evenly spaced marks pick from
-// them. A path that several marks hit is returned once, with the weight of them all.
+// The paths lie end to end, each as long as its count, and evenly spaced marks pick from them.
+typedef struct {
+    double spacing, ahead; // `ahead` is the distance to the next mark
+    size_t left;
+} Ruler;
+
+// Moves past one path, and returns the weight of the marks that fall on it.
+static float pass_marks(Ruler *ruler, float length) {
+    float weight = 0;
+    for (ruler->ahead -= length; ruler->ahead < 0 && ruler->left > 0; ruler->left--) {
+        ruler->ahead += ruler->spacing;
+        weight += (float)ruler->spacing;
+    }
+    return weight;
+}
+
 size_t reach_sample(const Reach *reach, Id item, size_t most, Path *paths, Rng *rng, Arena *arena) {
     ArenaMark start = arena_mark(arena);
+    if (junction_at(&reach->junctions[1], item)->vertex == item)
+        reach = reach_new(reach->web, reach->user, reach->likes, item, rng, arena);
     Meetings meetings = meet(reach, item, rng, arena);
-    double spacing = meetings.total / (double)most, ahead = spacing * rng_uniform(rng);
-    size_t count = 0, marks_left = most;
-    for (size_t m = 0; m < meetings.count && marks_left > 0; m++) {
-        const Meeting *meeting = &meetings.all[m];
-        if (ahead >= meeting->factor * meeting->junction->weight) {
-            ahead -= meeting->factor * meeting->junction->weight;
+    bool all_fit = meetings.n_paths <= most;
+    double spacing = meetings.total / (double)most;
+    Ruler ruler = {spacing, spacing * rng_uniform(rng), most};
+    size_t count = 0;
+    for (const Meeting *at = meetings.all; at < meetings.all + meetings.count; at++) {
+        if (!all_fit && ruler.ahead >= at->factor * at->junction->weight) {
+            ruler.ahead -= at->factor * at->junction->weight;
             continue;
         }
-        uint32_t near = person_steps(meeting->path_nodes);
-        const uint32_t *earlier = reach->junctions[near].earlier;
-        for (uint32_t h = meeting->junction->last; h != NO_ID; h = earlier[h]) {
-            ahead -= meeting->factor * reach->levels[near].halves[h].weight;
-            float weight = 0;
-            for (; ahead < 0 && marks_left > 0; marks_left--) {
-                ahead += spacing;
-                weight += (float)spacing;
-            }
+        uint32_t near = person_steps(at->path_nodes);
+        for (uint32_t h = at->junction->last; h != NO_ID; h = reach->junctions[near].earlier[h]) {
+            float length = at->factor * reach->levels[near].halves[h].weight;
+            float weight = all_fit ? length : pass_marks(&ruler, length);
             if (weight == 0)
                 continue;
-            paths[count] = join(reach, &meetings, meeting, h);
+            paths[count] = join(reach, &meetings, at, h);
             paths[count].weight = weight;
             count += !repeats_a_vertex(&paths[count]);
         }

@@ -47,9 +47,13 @@ typedef struct Reach Reach;
 Reach *reach_new(const Web *web, Id user, Likes likes, Id without, Rng *rng, Arena *arena);
 
 // Writes up to `most` different paths, drawn in proportion to their counts, and returns how many.
-// Their weights add up to an unbiased estimate of the count of all paths. No path repeats a vertex.
-// If the person likes `item`, the reach must have been made without it.
+// Their weights add up to an unbiased estimate of the count of all paths. No path repeats a vertex,
+// so none uses the person's own like of `item`. For an item that they do like, it is quicker to
+// have made the reach without it.
 size_t reach_sample(const Reach *reach, Id item, size_t most, Path *paths, Rng *rng, Arena *arena);
+
+// How many users like the item, apart from this person.
+uint32_t reach_other_fans(const Reach *reach, Id item);
 
 // Adds an estimate of the count of paths to every item at once to counts[n_items].
 void reach_spread(const Reach *reach, float *counts, Rng *rng, Arena *arena);

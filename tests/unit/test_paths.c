@@ -50,7 +50,7 @@ static double sampled_count(const Dataset *data, const Web *web, Id user, Id ite
     Rng rng = rng_new(user, item);
     double total = 0;
     for (int round = 0; round < rounds; round++) {
-        Reach *reach = reach_new(web, user, dataset_likes(data, user), item, &rng, &arena);
+        Reach *reach = reach_new(web, user, dataset_likes(data, user), NO_ID, &rng, &arena);
         Path paths[MOST];
         size_t count = reach_sample(reach, item, MOST, paths, &rng, &arena);
         for (const Path *path = paths; path < paths + count; path++) {
