@@ -67,7 +67,7 @@ enum {
 #define FIELD(field, name, kinds, help)                                                            \
     [field] = {name, kinds, "COLUMN", help, set_text, AT(fields[field])}
 
-const ImportOption IMPORT_OPTIONS[] = {
+const ImportOption IMPORT_OPTIONS[N_IMPORT_OPTIONS] = {
     FIELD(FIELD_USER, "user", EVENTS, "The column of user ids"),
     FIELD(FIELD_ITEM, "item", EVENTS | ITEMS, "The column of item ids"),
     FIELD(FIELD_TIME, "time", EVENTS, "The column of times"),
@@ -79,7 +79,8 @@ const ImportOption IMPORT_OPTIONS[] = {
     FIELD(FIELD_TAIL, "tail", TRIPLES, "The column of tails"),
     {"columns", ITEMS, "COLUMN:ROLE,...", "What columns of an items file become", set_text,
      AT(columns)},
-    {"header", ALL, NULL, "Whether the first row names the columns", set_header, AT(header)},
+    {"header", ALL, "true|false", "Whether the first row names the columns", set_header,
+     AT(header)},
     {"separator", ALL, "TEXT", "What stands between cells: tab, space, or the text itself",
      set_separator, AT(separator)},
     {"encoding", ALL, "NAME", "The file's encoding, such as latin1 (default: UTF-8)", set_text,
@@ -97,12 +98,12 @@ const ImportOption IMPORT_OPTIONS[] = {
     {"skip_bad_rows", ALL, NULL, "Report unreadable rows and go on", set_flag, AT(skip_bad_rows)},
     {"dry_run", ALL, NULL, "Report how the file would be read, and store nothing", set_flag,
      AT(dry_run)},
-    {0},
 };
 
 bool import_options_set(ImportOptions *options, const char *name, const char *text, Error *error) {
     g_autoptr(GString) valid = g_string_new("");
-    for (const ImportOption *option = IMPORT_OPTIONS; option->name; option++) {
+    for (const ImportOption *option = IMPORT_OPTIONS; option < IMPORT_OPTIONS + N_IMPORT_OPTIONS;
+         option++) {
         if (!import_takes(options->kind, option))
             continue;
         if (strcmp(option->name, name) == 0)

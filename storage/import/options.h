@@ -38,14 +38,15 @@ typedef struct ImportOption ImportOption;
 struct ImportOption {
     const char *name;
     unsigned kinds;       // a bit for each ImportKind that takes it
-    const char *argument; // what --help calls the value; NULL for true or false
+    const char *argument; // what --help calls the value; NULL for a switch
     const char *help;
     bool (*set)(void *target, const char *text, Error *error);
     size_t offset; // of the target, in ImportOptions
 };
 
-// Starts with one row for each RowField, in order, and ends with a NULL name.
-extern const ImportOption IMPORT_OPTIONS[];
+// Starts with one row for each RowField, in order.
+enum { N_IMPORT_OPTIONS = FIELD_COUNT + 11 };
+extern const ImportOption IMPORT_OPTIONS[N_IMPORT_OPTIONS];
 
 static inline const char *field_name(RowField field) {
     return IMPORT_OPTIONS[field].name;

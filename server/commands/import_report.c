@@ -1,0 +1,105 @@
+#include "server/commands/import_report.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static long long count_of(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+// Lines hold text from the file, which must not steer the terminal.
+G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (char *byte = line; *byte; byte++)
+        if (g_ascii_iscntrl(*byte))
+            *byte = ' ';
+    puts(g_strchomp(line));
+}
+
+static void print_columns(const json_t *columns) {
+    size_t i;
+    json_t *column;
+    int width = 0, n_empty = 0;
+    json_array_foreach(columns, i, column) {
+        if (strcmp(text_of(column, "note"), "empty") != 0)
+            width = MAX(width, (int)strlen(text_of(column, "name")));
+    }
+    print_line("Columns:");
+    json_array_foreach(columns, i, column) {
+        const char *attribute = text_of(column, "attribute"), *note = text_of(column, "note");
+        if (strcmp(note, "empty") == 0)
+            n_empty++;
+        else
+            print_line("  %2zu %-*s  %s%s%s%s%s%s", i + 1, MIN(width, 40), text_of(column, "name"),
+                       text_of(column, "read_as"), *attribute ? " " : "", attribute,
+                       *note ? " (" : "", note, *note ? ")" : "");
+    }
+    if (n_empty > 0)
+        print_line("  and %d empty", n_empty);
+}
+
+static void print_types(const json_t *types) {
+    if (json_array_size(types) > 0)
+        print_line("Event types:");
+    size_t i;
+    json_t *type;
+    json_array_foreach(types, i, type) {
+        const char *name = text_of(type, "type"), *meaning = text_of(type, "counts_as");
+        print_line("  %s: %lld rows, counted as %s", *name ? name : "none", count_of(type, "rows"),
+                   strcmp(meaning, "rating") == 0 ? "interest, or as unwanted below half the scale"
+                                                  : meaning);
+    }
+}
+
+static void print_skips(const json_t *skips) {
+    if (json_array_size(skips) > 0)
+        print_line("Skipped:");
+    size_t i;
+    json_t *skip;
+    json_array_foreach(skips, i, skip) {
+        const json_t *lines = json_object_get(skip, "lines");
+        g_autoptr(GString) where = g_string_new("");
+        for (size_t j = 0; j < json_array_size(lines); j++)
+            g_string_append_printf(where, "%s%lld", j ? ", " : ", at line ",
+                                   json_integer_value(json_array_get(lines, j)));
+        if (where->len && count_of(skip, "rows") > (long long)json_array_size(lines))
+            g_string_append(where, ", ...");
+        print_line("  %s: %lld%s", text_of(skip, "reason"), count_of(skip, "rows"), where->str);
+        if (json_object_get(skip, "example"))
+            print_line("    %s", text_of(skip, "example"));
+    }
+}
+
+void import_report_print(const json_t *report) {
+    g_autoptr(GString) summary = g_string_new("Dry run, nothing stored");
+    if (!json_is_true(json_object_get(report, "dry_run")))
+        g_string_printf(summary, "Import %lld", count_of(report, "import"));
+    g_string_append_printf(summary, ": %lld rows, %lld %s added", count_of(report, "rows"),
+                           count_of(report, "added"), text_of(report, "kind"));
+    const char *const others[] = {"changed", "repeated", "removed", "skipped"};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (count_of(report, others[i]) > 0)
+            g_string_append_printf(summary, ", %lld %s", count_of(report, others[i]), others[i]);
+    print_line("%s", summary->str);
+
+    print_columns(json_object_get(report, "columns"));
+    print_types(json_object_get(report, "types"));
+    print_skips(json_object_get(report, "skips"));
+    const json_t *coverage = json_object_get(report, "coverage");
+    print_line("The graph covers %lld of %lld items.", count_of(coverage, "items_in_graph"),
+               count_of(coverage, "items"));
+    size_t i;
+    json_t *warning;
+    json_array_foreach(json_object_get(report, "warnings"), i, warning) {
+        print_line("Warning: %s", json_string_value(warning));
+    }
+}
