@@ -44,7 +44,7 @@ function signInForm() {
   return h("form", { class: "card sign-in", submit },
     h("h1", {}, "Sign in"),
     field("Admin key", key,
-      prose("`KGREC_ADMIN_KEY`, from the environment or the `.keys` file beside the database.")),
+      prose("`KGREC_ADMIN_KEY`, from the environment or the `.keys` file of the database.")),
     errors.element,
     h("button", "primary", "Sign in"));
 }

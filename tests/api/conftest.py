@@ -10,10 +10,6 @@ from harness import Server  # noqa: E402
 from simulated import simulate  # noqa: E402
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "browser: drives Chromium")
-
-
 @contextlib.contextmanager
 def servers(tmp_path_factory):
     with contextlib.ExitStack() as started:
