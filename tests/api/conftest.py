@@ -10,6 +10,12 @@ from harness import Server  # noqa: E402
 from simulated import simulate  # noqa: E402
 
 
+def pytest_configure(config):
+    for marker in ("browser: drives Chromium", "threads: also runs under ThreadSanitizer",
+                   "plain: does not run under sanitizers"):
+        config.addinivalue_line("markers", marker)
+
+
 @contextlib.contextmanager
 def servers(tmp_path_factory):
     with contextlib.ExitStack() as started:
