@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/math/vector.h"
 #include "core/rank/dot_scan.h"
 
 // Covers the rounding of float arithmetic, as a share of the largest possible score.
@@ -31,14 +32,6 @@ struct DotIndex {
     float *sorted_biases; // beside `items`; one block of zeros where there are no biases
     uint8_t *codes;       // [n_blocks][n_pairs][SCAN_BLOCK][2]
 };
-
-static float dot(const float *a, const float *b, size_t size) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < size; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
 
 // Summed in doubles, so that neither tiny nor huge values are lost.
 static float length_of(const float *vector, size_t size) {
@@ -146,7 +139,7 @@ void dot_index_free(DotIndex *index) {
 // Never inlined, so that every caller sums in the same order.
 G_GNUC_NO_INLINE static float exact_score(const DotIndex *index, const float *query, Id item) {
     float bias = index->biases ? index->biases[item] : 0;
-    return dot(query, vector_of(index, item), index->size) + bias;
+    return vector_dot(query, vector_of(index, item), index->size) + bias;
 }
 
 void dot_index_score(const DotIndex *index, const float *query, const Id *items, size_t count,

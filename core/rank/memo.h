@@ -11,8 +11,8 @@ enum { MEMO_FILTERS = 32, MEMO_CHARTS = 2, CHART_LENGTH = 256, MOST_LISTED = 512
 
 // One filter's verdicts on one state of the catalogue. See filter.c.
 typedef struct {
-    uint64_t *key; // the filter's meaning, and the state
-    size_t key_length, key_capacity;
+    uint64_t *key;                 // the filter's meaning, and the state
+    size_t key_size, key_capacity; // in bytes
     uint64_t last_used;
     uint8_t *verdicts; // two bits for each node
     size_t capacity;   // of `verdicts`
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const void *trained; // only compared
     Time made;           // 0 before the first time
-    uint64_t sequence, events;
+    uint64_t generation, sequence, events, items;
     size_t count;
     Scored entries[CHART_LENGTH];
 } Chart;

@@ -27,6 +27,17 @@ typedef struct {
     const Id *ids;
 } Ids;
 
+static inline Ids ids_last(Ids all, size_t most) {
+    return all.count > most ? (Ids){most, all.ids + all.count - most} : all;
+}
+
+static inline bool ids_hold(Ids all, Id id) {
+    for (size_t i = 0; i < all.count; i++)
+        if (all.ids[i] == id)
+            return true;
+    return false;
+}
+
 // At most `most` items of a page share a value of this attribute or relation.
 typedef struct {
     Id relation;
@@ -38,6 +49,10 @@ typedef struct {
     bool (*sees)(const void *context, const char *field);
     const void *context;
 } Stranger;
+
+static inline bool stranger_sees(const Stranger *stranger, const View *view, Id field) {
+    return !stranger || stranger->sees(stranger->context, view_relation_name(view, field));
+}
 
 typedef struct {
     Id user;     // or NO_ID

@@ -75,6 +75,14 @@ Scored *top_finish(Top *top) {
     return top->heap;
 }
 
+Id *top_finish_ids(Top *top, Arena *arena) {
+    const Scored *best = top_finish(top);
+    Id *ids = arena_new(arena, Id, top->count);
+    for (size_t i = 0; i < top->count; i++)
+        ids[i] = best[i].item;
+    return ids;
+}
+
 int scored_compare(const void *a, const void *b) {
     const Scored *first = a, *second = b;
     return scored_beats(*second, *first) - scored_beats(*first, *second);

@@ -50,3 +50,6 @@ void top_offer_all(Top *top, Id first, const float *scores, size_t count);
 
 // Returns the top->count entries, best first. Nothing may be offered afterwards.
 Scored *top_finish(Top *top);
+
+// The same, without the scores.
+Id *top_finish_ids(Top *top, Arena *arena);

@@ -1,0 +1,26 @@
+// One way to order the catalogue, in live ids: by popularity, for a person, or by likeness.
+#pragma once
+
+#include "core/rank/query.h"
+
+// What a search may assume about its Top.
+typedef struct {
+    size_t depth; // about how far down the unfiltered order the page may reach
+    bool plain;   // the mask refuses only what is seen or cannot be recommended
+} Reach;
+
+typedef struct {
+    void *self;
+    // An item's score does not depend on the others that are asked for.
+    void (*score)(void *self, const Id *items, size_t count, float *scores);
+    // Fills an empty Top whenever enough items are allowed, with the scores that `score` gives.
+    void (*search)(void *self, Top *top, Reach reach);
+} Ranker;
+
+// Scores items that the mask is known to allow, and offers them.
+static inline void ranker_offer(const Ranker *ranker, Ids items, Top *top, Arena *arena) {
+    float *scores = arena_new(arena, float, items.count);
+    ranker->score(ranker->self, items.ids, items.count, scores);
+    for (size_t i = 0; i < items.count; i++)
+        top_insert_allowed(top, items.ids[i], scores[i]);
+}
