@@ -11,12 +11,14 @@ typedef struct Store Store;
 typedef struct Versions Versions;
 typedef struct Worker Worker;
 typedef struct Metrics Metrics;
+typedef struct ImportBoard ImportBoard;
 
 typedef struct {
     const Settings *settings;
     char *url; // where it listens, such as "http://127.0.0.1:8080"
     Time started;
     Metrics *metrics;
+    _Atomic int64_t connections;
 
     // The server listens while it loads. Until `loaded`, only routes open to ROLE_NOBODY run, and
     // they must leave the fields below alone.
@@ -24,6 +26,7 @@ typedef struct {
     Keys *keys;
     Store *store;
     Versions *versions;
+    ImportBoard *imports;
     Worker *worker; // NULL on a replica
 
     atomic_bool stopping; // long handlers should give up, with ERROR_BUSY

@@ -8,7 +8,7 @@
 typedef struct {
     char *db;
     char *listen;
-    int64_t threads;
+    int64_t threads, job_threads;
     char *keys_file; // NULL for the database's name with ".keys"
     char *event_types;
 
@@ -17,7 +17,9 @@ typedef struct {
 
     int64_t max_connections, max_upload_mb, idle_seconds;
 
-    bool replica;
+    int64_t keep_versions, retrain_every, retrain_quiet; // the last two in seconds
+
+    bool litestream, replica;
     char *primary; // its URL; may be NULL
     int64_t max_lag_seconds;
 } Settings;

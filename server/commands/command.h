@@ -33,6 +33,9 @@ struct Command {
 bool command_parse(Invocation *invocation, const GOptionEntry *flags, const char *epilogue,
                    Error *error);
 
+// An argument that must be one of `choices`, which ends with NULL, as its position there.
+bool command_choice(const char *word, const char *const *choices, size_t *choice, Error *error);
+
 // How to ask a running server for what a command does.
 typedef struct {
     const char *method;
@@ -47,6 +50,9 @@ Store *command_open_to_write(const Invocation *invocation, Equivalent instead, E
 
 // Opens an existing database, whether or not a server holds it.
 Store *command_open_to_read(const Invocation *invocation, Error *error);
+
+// The file that holds the keys unless --keys-file names another. The caller frees it.
+char *default_keys_file(const char *db);
 
 // Prints a result for --json.
 void command_print_json(const json_t *result);

@@ -7,6 +7,7 @@
 #include "core/base/arena.h"
 #include "core/base/rng.h"
 #include "core/data/view.h"
+#include "core/rank/memo.h"
 #include "server/app.h"
 #include "server/http/route.h"
 #include "server/json/fields.h"
@@ -27,6 +28,7 @@ struct Request {
     Arena *arena;
     Rng *rng; // seeded at random
     Counters *counters;
+    Memo *memo;
 };
 
 // The live data. It is the same View for the whole handler, and is let go when that returns.

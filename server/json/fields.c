@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "core/base/times.h"
-
-enum { LONGEST_ID = 1024 };
+#include "core/data/input.h"
 
 const char *value_kind_name(const json_t *value) {
     static const char *const names[] = {
@@ -132,14 +131,8 @@ bool value_as_id(const json_t *value, const char *name, Arena *arena, const char
     }
     if (!json_is_string(value))
         return wrong_value(value, name, "text or an integer", error);
-    size_t length = json_string_length(value);
-    if (length == 0)
-        return error_set(error, ERROR_INVALID, "'%s' must not be empty", name);
-    if (length > LONGEST_ID)
-        return error_set(error, ERROR_INVALID, "'%s' has %zu bytes; an id may have 1,024", name,
-                         length);
     *id = json_string_value(value);
-    return true;
+    return name_check(name, *id, error);
 }
 
 bool field_id(const Fields *fields, const char *name, const char **id, Error *error) {

@@ -1,0 +1,104 @@
+// The threads of one lane. `lock` guards the queue and `stopping`.
+#include "server/http/exchange.h"
+#include "server/priority.h"
+
+static const struct {
+    size_t threads; // 0 for as many as there are loops
+    size_t queue;
+    Priority priority;
+    const char *work;
+} LANES[LANE_COUNT] = {
+    [LANE_LARGE] = {0, 256, PRIORITY_REQUEST, "requests with large bodies"},
+    [LANE_WORKER] = {4, 256, PRIORITY_REQUEST, "requests of this kind"},
+    [LANE_BULK] = {3, 8, PRIORITY_BULK, "imports, exports and backups"},
+};
+
+struct Crew {
+    Lane lane;
+    Metrics *metrics;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    GQueue queue;
+    bool stopping;
+    size_t n_threads;
+    pthread_t threads[];
+};
+
+void bench_init(Bench *bench, Metrics *metrics) {
+    *bench = (Bench){.rng = rng_new(g_random_int(), g_random_int()),
+                     .counters = metrics_add_thread(metrics)};
+}
+
+void bench_clear(Bench *bench) {
+    arena_clear(&bench->arena);
+    memo_clear(&bench->memo);
+}
+
+// NULL once the crew is stopping and nothing is left.
+static Exchange *take(Crew *crew) {
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->queue.head && !crew->stopping)
+        pthread_cond_wait(&crew->changed, &crew->lock);
+    Exchange *exchange = crew->queue.head ? g_queue_pop_head_link(&crew->queue)->data : NULL;
+    pthread_mutex_unlock(&crew->lock);
+    return exchange;
+}
+
+static void *work(void *context) {
+    Crew *crew = context;
+    lower_thread_priority(LANES[crew->lane].priority);
+    Bench bench;
+    bench_init(&bench, crew->metrics);
+    for (Exchange *exchange; (exchange = take(crew));) {
+        exchange_run(exchange, &bench);
+        exchange_release(exchange);
+        if (crew->lane != LANE_LARGE)
+            arena_clear(&bench.arena); // seldom used, so not worth keeping warm
+    }
+    bench_clear(&bench);
+    return NULL;
+}
+
+Crew *crew_start(Http *http, Lane lane) {
+    size_t count = LANES[lane].threads ? LANES[lane].threads : (size_t)http->app->settings->threads;
+    Crew *crew = g_malloc0(sizeof *crew + count * sizeof *crew->threads);
+    crew->lane = lane;
+    crew->metrics = http->app->metrics;
+    crew->n_threads = count;
+    pthread_mutex_init(&crew->lock, NULL);
+    pthread_cond_init(&crew->changed, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (pthread_create(&crew->threads[i], NULL, work, crew) != 0)
+            g_error("cannot start a worker thread");
+    return crew;
+}
+
+void crew_stop(Crew *crew) {
+    pthread_mutex_lock(&crew->lock);
+    crew->stopping = true;
+    pthread_cond_broadcast(&crew->changed);
+    pthread_mutex_unlock(&crew->lock);
+    for (size_t i = 0; i < crew->n_threads; i++)
+        pthread_join(crew->threads[i], NULL);
+    pthread_cond_destroy(&crew->changed);
+    pthread_mutex_destroy(&crew->lock);
+    g_free(crew);
+}
+
+bool crew_has_room(Crew *crew, Error *error) {
+    pthread_mutex_lock(&crew->lock);
+    size_t waiting = crew->queue.length;
+    pthread_mutex_unlock(&crew->lock);
+    return waiting < LANES[crew->lane].queue ||
+           error_set(error, ERROR_BUSY, "%zu %s are waiting already; try again shortly", waiting,
+                     LANES[crew->lane].work);
+}
+
+void crew_submit(Crew *crew, Exchange *exchange) {
+    exchange->references++;
+    exchange->link.data = exchange;
+    pthread_mutex_lock(&crew->lock);
+    g_queue_push_tail_link(&crew->queue, &exchange->link);
+    pthread_cond_signal(&crew->changed);
+    pthread_mutex_unlock(&crew->lock);
+}
