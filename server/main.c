@@ -9,7 +9,8 @@
 extern const Command SERVE_COMMAND, TRAIN_COMMAND;
 
 static const Command *const COMMANDS[] = {
-    &SERVE_COMMAND, &TRAIN_COMMAND,
+    &SERVE_COMMAND,
+    &TRAIN_COMMAND,
 };
 
 // Exported by OpenBLAS, but in none of its headers.
@@ -32,8 +33,9 @@ static void print_usage(FILE *out) {
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
         fprintf(out, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
-    fputs("\n`kgrec COMMAND --help` describes a command, and `kgrec --version` gives the version.\n",
-          out);
+    fputs(
+        "\n`kgrec COMMAND --help` describes a command, and `kgrec --version` gives the version.\n",
+        out);
 }
 
 static bool run(const Command *command, char **arguments, Error *error) {

@@ -1,11 +1,12 @@
 #include "server/routes/routes.h"
 
 extern const Route EVENT_ROUTES[], STATUS_ROUTES[], TOKEN_ROUTES[], CATALOGUE_ROUTES[],
-    USER_ROUTES[], JOB_ROUTES[], MODEL_ROUTES[], PAGE_ROUTES[];
+    USER_ROUTES[], JOB_ROUTES[], MODEL_ROUTES[], EXPORT_ROUTES[], PAGE_ROUTES[];
 
 // Requests are matched in this order, so the busiest come first.
 static const Route *const GROUPS[] = {
-    EVENT_ROUTES, STATUS_ROUTES, TOKEN_ROUTES, CATALOGUE_ROUTES, USER_ROUTES, JOB_ROUTES, MODEL_ROUTES, PAGE_ROUTES,
+    EVENT_ROUTES, STATUS_ROUTES, TOKEN_ROUTES,  CATALOGUE_ROUTES, USER_ROUTES,
+    JOB_ROUTES,   MODEL_ROUTES,  EXPORT_ROUTES, PAGE_ROUTES,
 };
 
 const Route **routes_list(void) {
