@@ -5,6 +5,10 @@
 #include "core/learn/sampling.h"
 #include "core/models/model.h"
 
+// Always returns false. `what` names the array or figure that is no longer finite.
+bool error_diverged(Error *error, const char *what);
+bool arrays_check_converged(const Arrays *arrays, Error *error);
+
 // A student's present knowledge, frozen and opened. It borrows the dataset that was learnt.
 typedef struct {
     const Model *model;
@@ -19,6 +23,9 @@ Candidate *candidate_new(const Model *model, void *student, const Dataset *learn
 void candidate_free(Candidate *candidate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)
 
+// Validation ranks this many items.
+enum { VALIDATION_K = 20 };
+
 // The questions. They are the same for every model, so that figures can be paired by user.
 typedef struct {
     const Dataset *train, *held;
@@ -32,6 +39,12 @@ Exam exam_new(const Dataset *train, const Dataset *held, size_t k, size_t most_u
               uint64_t seed);
 void exam_clear(Exam *exam);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Exam, exam_clear)
+
+// The query of a user as `train` knows them, and its log-odds as the values of `outcomes`.
+void *exam_prepare(const Model *model, const void *scorer, const Dataset *train, Id user,
+                   Arena *arena);
+void exam_predict(const Model *model, void *query, const Id *items, size_t count, Outcome *outcomes,
+                  Arena *arena);
 
 // The answers of one model. Arrays of figures are by place in exam->users.
 typedef struct {

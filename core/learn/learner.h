@@ -13,6 +13,9 @@ typedef struct {
     Sampler sampler; // over the data that it now learns from
     Rng rng;
 
+    Loss loss;
+    size_t negatives;
+
     size_t n_examples, per_step;
     uint32_t *order;  // [n_examples]
     Group *groups;    // [n_examples], unless the net deals its own
@@ -20,10 +23,10 @@ typedef struct {
 
     size_t n_shards;
     Gradients **shards;
+    Arena scratch; // for a tape that has the step to itself
 
     // What studying found, for absorbing.
-    size_t best_epoch;
-    double epoch_seconds;
+    double best_epochs, check_seconds, fraction;
 } Learner;
 
 // Starts on lesson->train.
@@ -41,4 +44,4 @@ size_t learner_deal(Learner *learner);
 void learner_forward(const Learner *learner, Tape *tape, size_t first, size_t count);
 
 // Takes a step, and returns its mean loss.
-double learner_step(Learner *learner, size_t step, float rate);
+double learner_step(Learner *learner, size_t index, float rate);

@@ -14,6 +14,7 @@
 typedef struct {
     size_t part;           // examples on one tape. 0 gives one tape the whole step, and the pool.
     bool shared_negatives; // the groups of a part draw the same negatives
+    size_t epoch_likes;    // the most likes in an epoch, for a costly model; 0 for all
     size_t check_every;    // epochs between two validations
     size_t check_users;    // the most users that one of them asks about
 } Plan;

@@ -56,6 +56,10 @@ static inline void tape_penalise(Tensor *table, Id row, float weight) {
         table->sparse->penalties[gradient_place(table->sparse, row)] += weight;
 }
 
+static inline size_t tensor_size(const Tensor *tensor) {
+    return tensor->rows * tensor->columns;
+}
+
 static inline float *tensor_row(const Tensor *tensor, size_t row) {
     return tensor->values + row * tensor->columns;
 }
