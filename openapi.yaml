@@ -157,14 +157,223 @@ paths:
                   request_id: {$ref: "#/components/schemas/RequestId"}
         default: *problem
 
-#MORE
+  /events:
+    post:
+      tags: [Events and users]
+      operationId: postEvents
+      summary: Record events
+      description: >-
+        One event or an array. An event is a repeat, and stored once, when its user, item, type and
+        `id` match a stored one; without an `id`, when its user, item, type and time do. So give ids
+        if you retry. A browser token may send 100 at once.
+      security: *token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {user: sci-fi-fan, item: aliens, type: click}
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/Event"}
+                - {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Event"}}
+      responses:
+        "200":
+          description: The events are on disk.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [added, repeated, skipped]
+                properties:
+                  added: {type: integer}
+                  repeated: {type: integer}
+                  skipped: {type: integer, description: Events dated before their user's erasure.}
+        default: *problem
+
+  /admin/events:
+    delete:
+      tags: [Events and users]
+      operationId: deleteEvents
+      summary: Delete events
+      description: >-
+        Undoes an import or a flood, or drops old events. An event must meet every condition, and
+        there must be at least one. The same fields may come as a JSON body instead.
+      security: &admin [adminKey: []]
+      parameters:
+        - {name: import, in: query, schema: {type: integer}, example: 2, description: The import that brought them.}
+        - {name: item, in: query, schema: {type: string}, description: "Their item, aliases included."}
+        - {name: type, in: query, schema: {type: string}}
+        - {name: after, in: query, schema: {type: string}, description: "From this time on, as RFC 3339 or Unix seconds."}
+        - {name: before, in: query, schema: {type: string}, description: Before this time. An undated event meets neither bound.}
+        - {name: dry_run, in: query, schema: {type: boolean, default: false}, example: true, description: "Count them, and delete nothing."}
+      responses:
+        "200":
+          description: How many events met the conditions.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [removed, dry_run]
+                properties:
+                  removed: {type: integer}
+                  dry_run: {type: boolean}
+        default: *problem
+
+  /users:
+    get:
+      tags: [Events and users]
+      operationId: searchUsers
+      summary: Find users by the start of their id
+      security: &api [apiKey: [], adminKey: []]
+      parameters:
+        - {name: q, in: query, schema: {type: string}, example: sci, description: What the id starts with.}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 10}}
+      responses:
+        "200":
+          description: The first matches, oldest user first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [users]
+                properties:
+                  users:
+                    type: array
+                    items:
+                      type: object
+                      required: [user, events]
+                      properties:
+                        user: {type: string}
+                        events: {type: integer}
+        default: *problem
+
+  /users/{id}:
+    get:
+      tags: [Events and users]
+      operationId: getUser
+      summary: Read a user's events
+      security: *api
+      parameters:
+        - &userId {name: id, in: path, required: true, schema: {type: string}, example: simulated-1}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+        - {name: offset, in: query, schema: {type: integer, default: 0}}
+      responses:
+        "200":
+          description: One page of events, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [user, total, events]
+                properties:
+                  user: {type: string}
+                  total: {type: integer}
+                  events:
+                    type: array
+                    items:
+                      type: object
+                      required: [item, meaning]
+                      properties:
+                        item: {type: string}
+                        time: {$ref: "#/components/schemas/Timestamp"}
+                        type: {type: string}
+                        value: {type: number}
+                        id: {type: string}
+                        request_id: {type: string}
+                        meaning: {type: string, enum: [interest, unwanted, shown], description: How the event counts.}
+        default: *problem
+    delete:
+      tags: [Events and users]
+      operationId: eraseUser
+      summary: Erase a user
+      description: >-
+        Removes the user from the data, from every stored version and from a job in progress.
+        Importing an old file does not bring them back.
+      security: *api
+      parameters: [*userId]
+      responses:
+        "200":
+          description: The user is gone.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [erased, removed]
+                properties:
+                  erased: {type: boolean, description: False when there was no such user.}
+                  removed: {type: integer, description: Events deleted.}
+        default: *problem
+
+  /users/{id}/merge:
+    post:
+      tags: [Events and users]
+      operationId: mergeUser
+      summary: Join a visitor to an account
+      description: >-
+        The visitor's events move to the account, and the old id becomes an alias of it. Either id
+        may be new.
+      security: *api
+      parameters: [*userId]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {into: simulated-2}
+            schema:
+              type: object
+              required: [into]
+              properties:
+                into: {$ref: "#/components/schemas/Id"}
+      responses:
+        "200":
+          description: The two are one user.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [user, moved]
+                properties:
+                  user: {type: string}
+                  moved: {type: integer, description: Events moved.}
+        default: *problem
+
+  /tokens:
+    post:
+      tags: [Events and users]
+      operationId: createToken
+      summary: Create a browser token
+      description: >-
+        Your back end can also sign one itself: it is an HS256 JWT with `sub` and `exp`, signed with
+        the API key. A token without a user posts no events.
+      security: *api
+      requestBody:
+        content:
+          application/json:
+            example: {user: sci-fi-fan}
+            schema:
+              type: object
+              properties:
+                user: {$ref: "#/components/schemas/Id"}
+                expires_in: {type: integer, minimum: 1, maximum: 2592000, default: 3600, description: Seconds.}
+      responses:
+        "200":
+          description: The token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token, expires]
+                properties:
+                  token: {type: string}
+                  expires: {$ref: "#/components/schemas/Timestamp"}
+        default: *problem
 
   /items:
     get:
       tags: [Catalogue]
       operationId: searchItems
       summary: Search items by title or id
-      security: &api [apiKey: [], adminKey: []]
+      security: *api
       parameters:
         - {name: q, in: query, schema: {type: string}, example: alien, description: Words to find. Without any you get the most liked items.}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
@@ -188,6 +397,164 @@ paths:
                         likes: {type: integer}
                         hidden: {type: boolean}
         default: *problem
+    post:
+      tags: [Catalogue]
+      operationId: putItems
+      summary: Add or replace items
+      description: >-
+        One item or an array, each with its `item`. A new item can be recommended at once, to people
+        who like its neighbours in the graph.
+      security: *api
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: [{item: moon, attributes: {title: Moon, year: 2009, genre: [Science fiction]}}]
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/Item"}
+                - {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Item"}}
+      responses: &itemsWritten
+        "200":
+          description: What changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [added, changed, repeated]
+                properties:
+                  added: {type: integer}
+                  changed: {type: integer}
+                  repeated: {type: integer, description: Items that were already just so.}
+        default: *problem
+    patch:
+      tags: [Catalogue]
+      operationId: patchItems
+      summary: Change parts of items
+      description: >-
+        What a request leaves out stays as it is, and `null` erases an attribute. An unknown item
+        answers 404.
+      security: *api
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: [{item: alien, attributes: {price: 3.99}}]
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/Item"}
+                - {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Item"}}
+      responses: *itemsWritten
+
+  /items/{id}:
+    get:
+      tags: [Catalogue]
+      operationId: getItem
+      summary: Read an item
+      security: *api
+      parameters: &itemId
+        - {name: id, in: path, required: true, schema: {type: string}, example: alien}
+      responses:
+        "200":
+          description: The item's record.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [item, attributes, hidden, aliases]
+                properties:
+                  item: {type: string}
+                  attributes: {$ref: "#/components/schemas/Attributes"}
+                  hidden: {type: boolean}
+                  aliases: {type: array, items: {type: string}}
+        default: *problem
+    put:
+      tags: [Catalogue]
+      operationId: putItem
+      summary: Add or replace an item
+      description: >-
+        This also undoes a deletion.
+      security: *api
+      parameters: *itemId
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {attributes: {title: Alien, year: 1979, director: Ridley Scott}}
+            schema: {$ref: "#/components/schemas/Item"}
+      responses: *itemsWritten
+    patch:
+      tags: [Catalogue]
+      operationId: patchItem
+      summary: Change part of an item
+      security: *api
+      parameters: *itemId
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {hidden: true}
+            schema: {$ref: "#/components/schemas/Item"}
+      responses: *itemsWritten
+    delete:
+      tags: [Catalogue]
+      operationId: deleteItem
+      summary: Delete an item
+      description: >-
+        It is gone from the next reply of every version, reasons included. An event never brings it
+        back.
+      security: *api
+      parameters: *itemId
+      responses: &removed
+        "200":
+          description: How many were deleted.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [removed]
+                properties:
+                  removed: {type: integer}
+        default: *problem
+
+  /triples:
+    post:
+      tags: [Catalogue]
+      operationId: addTriples
+      summary: Add facts to the graph
+      description: >-
+        A triple whose head or tail is an item's id is a fact about that item.
+      security: *api
+      requestBody: &triples
+        required: true
+        content:
+          application/json:
+            example: [{head: aliens, relation: sequel_of, tail: alien}]
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/Triple"}
+                - {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Triple"}}
+      responses:
+        "200":
+          description: What changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [added, repeated]
+                properties:
+                  added: {type: integer}
+                  repeated: {type: integer}
+        default: *problem
+    delete:
+      tags: [Catalogue]
+      operationId: deleteTriples
+      summary: Delete facts
+      description: >-
+        A fact that comes from an attribute changes only with that attribute.
+      security: *api
+      requestBody: *triples
+      responses: *removed
 
   /admin/import/events:
     post:
@@ -197,7 +564,7 @@ paths:
       description: >-
         A file with usual column names needs no options. An option that picks a column takes its
         name, its number from 1, or `none`. Importing the same file twice adds nothing.
-      security: &admin [adminKey: []]
+      security: *admin
       parameters:
         - {name: user, in: query, schema: {type: string}, description: The column of user ids.}
         - &itemColumn {name: item, in: query, schema: {type: string}, description: The column of item ids.}
@@ -554,6 +921,117 @@ paths:
         "200": *split
         default: *problem
 
+  /admin/stats:
+    get:
+      tags: [Server]
+      operationId: getStats
+      summary: Read the size of the data
+      security: *admin
+      responses:
+        "200":
+          description: The data as of now.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [users, items, events, triples, impressions, items_without_record, items_in_graph, graph_coverage, has_catalogue, server]
+                properties:
+                  users: {type: integer}
+                  items: {type: integer, description: Items that can be recommended.}
+                  events: {type: integer}
+                  triples: {type: integer, description: Those that attributes make included.}
+                  impressions: {type: integer}
+                  items_without_record: {type: integer, description: Items that only events name. They train but are not recommended once there is a catalogue.}
+                  items_in_graph: {type: integer}
+                  graph_coverage: {type: number, description: The share of the items that the graph touches.}
+                  has_catalogue: {type: boolean, description: An items file has been imported.}
+                  server:
+                    type: object
+                    properties:
+                      version: {type: string}
+                      started: {$ref: "#/components/schemas/Timestamp"}
+                      replica: {type: boolean}
+                      lag_seconds: {type: number, description: How far a replica is behind its primary.}
+        default: *problem
+
+  /health:
+    get:
+      tags: [Server]
+      operationId: health
+      summary: Check that the process is alive
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                properties:
+                  status: {type: string, enum: [alive]}
+        default: *problem
+
+  /ready:
+    get:
+      tags: [Server]
+      operationId: ready
+      summary: Check that requests can be answered
+      description: >-
+        Succeeds once the database is loaded, even with no data or model. Answers 503 before that,
+        and on a replica that lags too far.
+      security: []
+      responses:
+        "200":
+          description: They can.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                properties:
+                  status: {type: string, enum: [ready]}
+        default: *problem
+
+  /metrics:
+    get:
+      tags: [Server]
+      operationId: metrics
+      summary: Read metrics for Prometheus
+      security: []
+      responses:
+        "200":
+          description: Requests, latency, jobs, versions, data sizes and memory.
+          content:
+            text/plain:
+              schema: {type: string}
+
+  /openapi.yaml:
+    get:
+      tags: [Server]
+      operationId: openapiYaml
+      summary: Read this description
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.0.3.
+          content:
+            application/yaml:
+              schema: {type: string}
+
+  /openapi.json:
+    get:
+      tags: [Server]
+      operationId: openapiJson
+      summary: Read this description as JSON
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.0.3.
+          content:
+            application/json:
+              schema: {type: object}
+
 components:
   securitySchemes:
     adminKey: {type: http, scheme: bearer, description: "`KGREC_ADMIN_KEY`. May do everything."}
@@ -643,6 +1121,51 @@ components:
     AskedVersion: {type: integer, description: A stored version to ask in place of the active one. Not for browser tokens.}
     Timestamp: {type: string, format: date-time}
     RequestId: {type: string, description: Names this reply. Send it with the events that the reply leads to.}
+
+    Event:
+      type: object
+      required: [item]
+      properties:
+        user: {description: Required unless a browser token supplies it., nullable: true, oneOf: *id}
+        item: {description: An item's id or one of its aliases., oneOf: *id}
+        type:
+          type: string
+          nullable: true
+          description: >-
+            By default `impression` means shown; `dislike`, refunds, returns and ratings below half
+            the scale mean seen but not wanted; anything else is interest.
+        time:
+          description: RFC 3339 or Unix seconds. The default is its arrival.
+          nullable: true
+          oneOf: [type: string, type: number]
+        value: {type: number, nullable: true, description: A rating or a quantity.}
+        id: {description: "Your own id for the event, which makes a retry safe.", nullable: true, oneOf: *id}
+        request_id: {type: string, nullable: true, description: Of the reply that led to this event.}
+
+    Item:
+      type: object
+      properties:
+        item: {description: Required unless the path gives it., oneOf: *id}
+        attributes: {$ref: "#/components/schemas/Attributes"}
+        hidden: {type: boolean, description: A hidden item is in no reply.}
+        aliases: {type: array, items: {$ref: "#/components/schemas/Id"}, description: "Other ids that count for this item, such as its variants' SKUs."}
+
+    Attributes:
+      type: object
+      description: >-
+        Text, numbers, times, booleans or lists of text, by name. Text that describes the item, such
+        as a brand or a genre, is also a fact of the graph. Titles, prose and URLs are not.
+      additionalProperties:
+        nullable: true
+        oneOf: [type: string, type: number, type: boolean, {type: array, items: {$ref: "#/components/schemas/Id"}}]
+
+    Triple:
+      type: object
+      required: [head, relation, tail]
+      properties:
+        head: {$ref: "#/components/schemas/Id"}
+        relation: {$ref: "#/components/schemas/Id"}
+        tail: {$ref: "#/components/schemas/Id"}
 
     Filter:
       type: object
