@@ -63,16 +63,6 @@ typedef struct {
     GArray *ids[RUNS], *values[RUNS];
 } Building;
 
-static void scale_columns(Tally *tally, const float *scales) {
-    if (!tally->slots) {
-        for (uint32_t slot = 0; slot < tally->count; slot++)
-            tally->sums[slot] *= scales[slot];
-        return;
-    }
-    for (uint32_t slot = 1; slot < tally->count; slot++)
-        tally->sums[slot] *= scales[tally->ids[slot]];
-}
-
 static void build_run(void *context, size_t run, Arena *scratch) {
     Building *building = context;
     const SparseRecipe *recipe = building->recipe;
@@ -89,7 +79,7 @@ static void build_run(void *context, size_t run, Arena *scratch) {
         size_t most = recipe->fill(recipe->context, row, &tally);
         tally.sums[tally_slot(&tally, row)] = 0;
         if (recipe->column_scales)
-            scale_columns(&tally, recipe->column_scales);
+            tally_scale(&tally, recipe->column_scales);
         uint32_t count = (uint32_t)strongest_places(tally.sums, tally.count, most, kept);
         for (uint32_t i = 0; i < count; i++) {
             values[i] = tally.sums[kept[i]];

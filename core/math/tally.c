@@ -42,6 +42,16 @@ void tally_add(Tally *tally, size_t channel, const Id *ids, const float *values,
     tally->count = used;
 }
 
+void tally_scale(Tally *tally, const float *scales) {
+    if (!tally->slots) {
+        for (uint32_t slot = 0; slot < tally->count; slot++)
+            tally->sums[slot] *= scales[slot];
+        return;
+    }
+    for (uint32_t slot = 1; slot < tally->count; slot++)
+        tally->sums[slot] *= scales[tally->ids[slot]];
+}
+
 void tally_reset(Tally *tally) {
     memset(tally->sums, 0, tally->count * sizeof(float));
     if (!tally->slots)

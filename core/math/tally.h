@@ -21,7 +21,8 @@ Tally tally_new(uint32_t limit, size_t channels, size_t usual, size_t most, Aren
 void tally_add(Tally *tally, size_t channel, const Id *ids, const float *values, size_t count,
                float factor);
 
-// Empties a tally of one channel.
+// For a tally of one channel: multiplies each sum by the scale of its id, and empties it.
+void tally_scale(Tally *tally, const float *scales);
 void tally_reset(Tally *tally);
 
 static inline float *tally_sums(const Tally *tally, size_t channel) {
