@@ -46,12 +46,10 @@ file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
 list(FILTER assets INCLUDE REGEX "^(schema\\.sql|openapi\\.yaml|server/)")
 embed_files(storage ${assets})
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/server/main.c)
 add_executable(kgrec server/main.c)
 target_link_libraries(kgrec PRIVATE server)
-endif()
 
-include(cmake/package.cmake OPTIONAL)
+include(cmake/package.cmake)
 if(KGREC_TESTS)
   enable_testing()
   add_subdirectory(tests)

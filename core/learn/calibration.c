@@ -48,7 +48,7 @@ Calibration calibration_fit(const Outcome *outcomes, size_t count, double click_
         squares += pow(outcomes[i].value - sum / n, 2);
     double slope = LEAST_SLOPE, offset = log(click_rate / (1 - click_rate));
     if (clicks == 0 || clicks == n || !(squares > 1e-20))
-        return (Calibration){.slope = (float)slope, .offset = (float)offset};
+        return (Calibration){(float)slope, (float)offset, .click_rate = (float)click_rate};
 
     Sample sample = {outcomes,
                      count,
@@ -58,7 +58,8 @@ Calibration calibration_fit(const Outcome *outcomes, size_t count, double click_
     for (int round = 0; round < ROUNDS; round++)
         improve(&sample, &slope, &offset);
     slope /= sample.deviation;
-    return (Calibration){.slope = (float)slope, .offset = (float)(offset - slope * sample.mean)};
+    return (Calibration){(float)slope, (float)(offset - slope * sample.mean),
+                         .click_rate = (float)click_rate};
 }
 
 float calibration_probability(const Calibration *calibration, float score) {

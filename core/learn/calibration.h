@@ -5,6 +5,7 @@
 
 typedef struct {
     float slope, offset;
+    float click_rate;    // on average, and so for an item that the model has no view on
     bool on_impressions; // else against one random unseen item for each like
 } Calibration;
 

@@ -4,6 +4,7 @@
 
 #include "core/data/freeze.h"
 #include "server/commands/progress.h"
+#include "server/priority.h"
 #include "storage/store.h"
 
 Dataset *job_freeze_data(Job *job, Error *error) {
@@ -15,7 +16,8 @@ Dataset *job_freeze_data(Job *job, Error *error) {
 }
 
 bool job_run(const JobKind *kind, Job *job, Error *error) {
-    job->pool = pool_new(g_get_num_processors());
+    const Settings *settings = job->app->settings; // a command has none
+    job->pool = pool_new(settings ? (size_t)settings->job_threads : usable_cores());
     bool done = kind->run(job, error);
     g_clear_pointer(&job->pool, pool_free);
     malloc_trim(0);

@@ -1,0 +1,25 @@
+# What `cmake --install` puts in place, and the Debian package that `cpack` makes of it.
+include(GNUInstallDirs)
+
+install(TARGETS kgrec)
+install(FILES deploy/debian/kgrec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES deploy/debian/kgrec.service DESTINATION lib/systemd/system)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY deploy/litestream deploy/monitoring deploy/nginx
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy USE_SOURCE_PERMISSIONS)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The kgrec authors")
+set(CPACK_PACKAGE_DESCRIPTION "Learns from who interacted with what and from facts about the items,
+and answers top-K and click-probability queries over a JSON API.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION web)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# OpenBLAS's serial build gives wrong products when threads call it at once.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-pthread)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+    ${PROJECT_SOURCE_DIR}/deploy/debian/postinst ${PROJECT_SOURCE_DIR}/deploy/debian/prerm)
+include(CPack)

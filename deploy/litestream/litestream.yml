@@ -1,0 +1,6 @@
+# litestream replicate -config litestream.yml, beside `kgrec serve --litestream`.
+# REPLICA_URL is where the copy goes, such as s3://bucket/kgrec.
+dbs:
+  - path: ${KGREC_DB}
+    replica:
+      url: ${REPLICA_URL}

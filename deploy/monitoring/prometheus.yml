@@ -1,0 +1,10 @@
+global:
+  scrape_interval: 15s
+
+rule_files:
+  - alerts.yml
+
+scrape_configs:
+  - job_name: kgrec
+    static_configs:
+      - targets: ["127.0.0.1:8080"] # and each replica
