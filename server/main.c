@@ -6,11 +6,10 @@
 
 #include "server/commands/command.h"
 
-extern const Command SERVE_COMMAND, TRAIN_COMMAND;
+extern const Command SERVE_COMMAND, DEMO_COMMAND, IMPORT_COMMAND, TRAIN_COMMAND, EXPORT_COMMAND;
 
 static const Command *const COMMANDS[] = {
-    &SERVE_COMMAND,
-    &TRAIN_COMMAND,
+    &SERVE_COMMAND, &DEMO_COMMAND, &IMPORT_COMMAND, &TRAIN_COMMAND, &EXPORT_COMMAND,
 };
 
 // Exported by OpenBLAS, but in none of its headers.

@@ -82,7 +82,7 @@ static void append_quoted(GString *line, const char *flag, const char *prefix, c
 static char *curl_line(const char *db, const char *address, Equivalent instead) {
     GString *line = g_string_new(NULL);
     g_autofree char *keys = default_keys_file(db);
-    g_string_append_printf(line, "curl -X %s", instead.method);
+    g_string_append_printf(line, "curl -g -X %s", instead.method);
     append_quoted(line, "", address, instead.target);
     g_string_append(line, " -H \"Authorization: Bearer $KGREC_ADMIN_KEY\"");
     if (instead.json)

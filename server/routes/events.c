@@ -18,8 +18,8 @@ static bool check_browser_event(Request *request, const Fields *fields, const Ev
     const View *view = request_view(request);
     Id item = view_find_node(view, event->item);
     return (item != NO_ID && view_is_item(view, item)) ||
-           error_set(error, ERROR_INVALID,
-                     "there is no item '%.200s', and a token may not add one", event->item);
+           error_set(error, ERROR_INVALID, "there is no item '%.200s', and a token may not add one",
+                     event->item);
 }
 
 static bool read_event(Request *request, json_t *value, Arena *arena, void *input, Error *error) {
@@ -67,6 +67,10 @@ static bool read_selection(Request *request, Change *change, Error *error) {
     if (in_body && json_object_size(query.object) > 0)
         return error_set(error, ERROR_INVALID,
                          "give the conditions in the query string or in the body, not in both");
+    // Taken as absent, a null from a caller's bug would widen the deletion.
+    for (Names name = names; *name; name++)
+        if (json_is_null(json_object_get(body.object, *name)))
+            return error_set(error, ERROR_INVALID, "'%s' is null; give it or leave it out", *name);
     const Fields *fields = in_body ? &body : &query;
     return field_integer(fields, "import", 1, INT32_MAX, &selection->import, error) &&
            field_id(fields, "item", &selection->item, error) &&
