@@ -10,7 +10,7 @@ const Option EMBEDDING_OPTIONS[] = {
     {"dimensions", OPTION_INTEGER, 64, 1, 512, "Size of every vector", NULL},
     {"neighbours", OPTION_INTEGER, 8, 1, MAX_NEIGHBOURS, "Neighbours sampled for each node", NULL},
     {"hops", OPTION_INTEGER, 1, 1, MAX_HOPS, "How far from an item the graph is read", NULL},
-    {"graph_penalty", OPTION_REAL, 0.1, 0, 100,
+    {"graph_penalty", OPTION_REAL, 0.25, 0, 100,
      "Regularisation of an item's neighbours together, relative to its own", NULL},
     {0},
 };
@@ -45,8 +45,23 @@ static Embeddings take_tables(Supply supply, const Setting *sizes, bool relation
     return embeddings;
 }
 
+// The penalty erases every pattern whose singular value, in the normalised matrix of likes, is
+// below its weight. So the weight is the largest value that chance alone gives such a matrix, but
+// stays well under the value that popularity has.
+static double fitting_regularisation(const Dataset *data) {
+    double likes = rows_total(&data->likes), users = 0, squares = 0;
+    for (Id user = 0; user < data->n_users; user++)
+        users += rows_length(&data->likes, user) > 0;
+    for (Id item = 0; item < data->n_items; item++)
+        squares += pow(rows_length(&data->fans, item), 2);
+    double chance = sqrt(users / likes) + sqrt(data->n_items / likes);
+    double popularity = sqrt(squares * data->n_items) / likes;
+    return round(1000 * fmin(chance, 0.5 * popularity)) / 1000;
+}
+
 Embeddings embeddings_create(const Lesson *lesson, Parameters *parameters, bool relations) {
     const Dataset *data = lesson->train;
+    options_settle(lesson->options, "regularisation", fitting_regularisation(data));
 
     Setting sizes = {.options = lesson->options,
                      .n_users = data->n_users,
