@@ -1,12 +1,14 @@
 #include "core/rank/dot_scan.h"
 
 #include <glib.h>
+#include <string.h>
 
 enum { SECTION_PAIRS = SCAN_SECTION / 2 };
 
 uint64_t dot_scan_portable(const ScanQuery *query, const uint8_t *codes, const float *biases,
                            float scale, float threshold) {
-    int32_t totals[SCAN_BLOCK] = {0};
+    float scores[SCAN_BLOCK];
+    memcpy(scores, biases, sizeof scores);
     for (size_t first = 0; first < query->n_pairs; first += SECTION_PAIRS) {
         uint16_t sums[SCAN_BLOCK];
         for (size_t i = 0; i < SCAN_BLOCK; i++)
@@ -19,11 +21,11 @@ uint64_t dot_scan_portable(const ScanQuery *query, const uint8_t *codes, const f
                 sums[i] += (uint16_t)(row[2 * i] * factors[0] + row[2 * i + 1] * factors[1]);
         }
         for (size_t i = 0; i < SCAN_BLOCK; i++)
-            totals[i] += (int16_t)sums[i];
+            scores[i] += (float)(int16_t)sums[i] * scale;
     }
     int below[SCAN_BLOCK], all_below = 1;
     for (size_t i = 0; i < SCAN_BLOCK; i++) {
-        below[i] = (float)totals[i] * scale + biases[i] < threshold;
+        below[i] = scores[i] < threshold;
         all_below &= below[i];
     }
     uint64_t survivors = 0;
@@ -39,7 +41,9 @@ __attribute__((target("avx2"))) static uint64_t scan_avx2(const ScanQuery *query
                                                           const uint8_t *codes, const float *biases,
                                                           float scale, float threshold) {
     enum { PARTS = SCAN_BLOCK / 16, AHEAD = 2048 };
-    __m256i totals[2 * PARTS] = {0};
+    __m256 scores[2 * PARTS];
+    for (size_t i = 0; i < SCAN_BLOCK; i += 8)
+        scores[i / 8] = _mm256_loadu_ps(biases + i);
     for (size_t first = 0; first < query->n_pairs; first += SECTION_PAIRS) {
         __m256i sums[PARTS];
         for (size_t part = 0; part < PARTS; part++)
@@ -57,14 +61,13 @@ __attribute__((target("avx2"))) static uint64_t scan_avx2(const ScanQuery *query
         for (size_t part = 0; part < PARTS; part++) {
             __m256i low = _mm256_cvtepi16_epi32(_mm256_castsi256_si128(sums[part]));
             __m256i high = _mm256_cvtepi16_epi32(_mm256_extracti128_si256(sums[part], 1));
-            totals[2 * part] = _mm256_add_epi32(totals[2 * part], low);
-            totals[2 * part + 1] = _mm256_add_epi32(totals[2 * part + 1], high);
+            scores[2 * part] += _mm256_cvtepi32_ps(low) * scale;
+            scores[2 * part + 1] += _mm256_cvtepi32_ps(high) * scale;
         }
     }
     uint64_t survivors = 0;
     for (size_t i = 0; i < SCAN_BLOCK; i += 8) {
-        __m256 scores = _mm256_cvtepi32_ps(totals[i / 8]) * scale + _mm256_loadu_ps(biases + i);
-        __m256 reached = _mm256_cmp_ps(scores, _mm256_set1_ps(threshold), _CMP_NLT_UQ);
+        __m256 reached = _mm256_cmp_ps(scores[i / 8], _mm256_set1_ps(threshold), _CMP_NLT_UQ);
         survivors |= (uint64_t)_mm256_movemask_ps(reached) << i;
     }
     return survivors;

@@ -161,15 +161,16 @@ Prediction query_predict(const Desk *desk, const Query *query, Ids items) {
 
     float *probabilities = arena_new(desk->arena, float, items.count);
     Prediction prediction = {.source = SOURCE_POPULAR, .probabilities = probabilities};
+    prediction.on_impressions = desk->trained && desk->trained->calibration.on_impressions;
     Person person = person_new(desk, query);
     Personal *personal = personal_new(&person);
     if (personal) {
         personal_predict(personal, (Ids){count, known}, probabilities);
         prediction.source = personal_source(personal);
-        prediction.on_impressions = desk->trained->calibration.on_impressions;
     } else {
         for (size_t i = 0; i < count; i++)
-            probabilities[i] = popularity_probability(desk, known[i]);
+            probabilities[i] = prediction.on_impressions ? desk->trained->calibration.click_rate
+                                                         : popularity_probability(desk, known[i]);
     }
     for (size_t i = items.count; i-- > 0;)
         probabilities[i] =

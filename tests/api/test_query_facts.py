@@ -1,0 +1,119 @@
+"""Filters, sentences and item search, on catalogues small enough to read."""
+
+import pytest
+
+from harness import ids, mint_token
+
+FILMS = {
+    "alien": {"title": "Alien", "director": "Ridley Scott", "tags": ["space", "horror"],
+              "price": 9.99, "released": "1979-05-25T00:00:00Z", "colour": True, "code": "007"},
+    "duel": {"title": "The Duellists", "director": "Ridley Scott", "tags": ["history"],
+             "price": 20, "released": "1977-08-31T23:00:00-02:00", "code": "7"},
+    "moon": {"title": "Moon", "director": "Duncan Jones", "tags": ["space"], "colour": False,
+             "set_in": "orbit"},
+    "amelie": {"title": "Amélie à Paris"},
+}
+
+
+def stock(server):
+    server.post("/items", [{"item": item, "attributes": facts} for item, facts in FILMS.items()])
+    server.post("/triples", [
+        {"head": head, "relation": relation, "tail": tail} for head, relation, tail in (
+            ("moon", "year", "2009"), ("Audrey Tautou", "acted_in", "amelie"),
+            ("moon", "inspired_by", "alien"))])
+    return server
+
+
+@pytest.fixture(scope="module")
+def films(serve_for_module):
+    return stock(serve_for_module())
+
+
+@pytest.mark.parametrize("conditions, expected", [
+    ({"director": "Ridley Scott"}, "alien duel"),
+    ({"director": "ridley scott"}, ""),
+    ({"director": {"not": "Ridley Scott"}}, "moon amelie"),
+    ({"tags": ["horror", "history"]}, "alien duel"),
+    ({"tags": {"all": ["horror", "space"]}}, "alien"),
+    ({"tags": {"in": "space", "not": ["horror"]}}, "moon"),
+    ({"tags": {"in": []}}, ""),
+    ({"title": "Moon"}, "moon"),
+    ({"price": {"lt": 20}}, "alien"),
+    ({"price": {"lte": 20, "gt": 9.99}}, "duel"),
+    ({"price": [9.99, "20"]}, "alien duel"),
+    ({"price": {"gte": 0}, "tags": "space"}, "alien"),
+    ({"released": {"gt": "1977-09-01"}}, "alien duel"),
+    ({"released": {"lt": "1977-09-01T02:00:00Z"}}, "duel"),
+    ({"colour": False}, "moon"),
+    ({"code": 7}, "duel"),
+    ({"code": "007"}, "alien"),
+    ({"year": {"gte": 2000}}, "moon"),
+    ({"acted_in": "Audrey Tautou"}, "amelie"),
+    ({"inspired_by": ["alien", "moon"]}, "moon"),
+    ({"unheard of": {"gt": 0}}, ""),
+    ({"unheard of": {"not": 0}}, "alien duel moon amelie"),
+])
+def test_filters(films, conditions, expected):
+    assert films.recommend(filter=conditions) == expected.split()
+
+
+def test_a_filter_follows_the_catalogue(server):
+    stock(server)
+    cheap = {"price": {"lt": 15}}
+    assert server.recommend(filter=cheap) == ["alien"]
+    server.patch("/items/duel", {"attributes": {"price": 5}})
+    server.patch("/items/alien", {"attributes": {"price": None}})
+    for other in range(40):
+        assert server.recommend(filter={"price": other}) == ["duel"] * (other == 5)
+        assert server.recommend(filter=cheap) == ["duel"]
+
+
+def sentences(server, item, key=..., **query):
+    reply = server.post("/recommend", {"candidates": [item], "explain": True, **query}, key=key)
+    return {why["text"] for why in reply["items"][0]["why"]}
+
+
+def test_sentences_use_titles_and_only_facts_that_still_hold(server):
+    stock(server).post("/events", {"user": "ann", "item": "alien", "type": "watch"})
+    assert sentences(server, "duel", user="ann") == {
+        "Because you watched Alien, also directed by Ridley Scott"}
+    assert sentences(server, "moon", history=["alien"]) == {
+        "Because you liked Alien, also tagged space",
+        'Because you liked Alien, which is linked to this by "inspired by"'}
+    assert sentences(server, "amelie", user="ann") == set()
+    server.patch("/items/duel", {"attributes": {"director": None}})
+    assert sentences(server, "duel", user="ann") == set()
+
+
+def test_a_token_sees_only_public_relations_and_titles(serve):
+    server = stock(serve("--public-fields", "tags"))
+    token = mint_token()
+    assert sentences(server, "duel", token, history=["alien"]) == set()
+    assert sentences(server, "moon", token, history=["alien"]) == {
+        "Because you liked alien, also tagged space"}
+    query = {"history": ["alien"], "explain": True, "filter": {"tags": "space"}}
+    assert b"Alien" not in server.request("POST", "/recommend", query, key=token).data
+
+
+def test_also_liked_needs_three_people_and_five_for_a_token(server):
+    server.post("/events", [{"user": f"u{n}", "item": item} for n in range(5) for item in "ab"])
+    server.train("popular")
+    for erased in range(4):
+        for key, fewest in ((..., 3), (mint_token(), 5)):
+            assert bool(sentences(server, "b", key, history=["a"])) == (5 - erased >= fewest)
+        server.delete(f"/users/u{erased}")
+
+
+@pytest.mark.parametrize("text, expected", [
+    ("duel", "duel"), ("LIST the", "duel"), ("li", "alien duel amelie"), ("AMÉLIE", "amelie"),
+    ("", "alien duel moon amelie"), ("Ridley Scott", "")])
+def test_item_search(films, text, expected):
+    assert ids(films.get("/items", q=text)) == expected.split()
+
+
+def test_item_search_puts_the_named_item_first_and_then_the_liked(server):
+    server.post("/events", [{"user": f"u{n}", "item": item}
+                            for item, fans in (("a", 1), ("ab", 2), ("abc", 3)) for n in range(fans)])
+    assert server.get("/items", q="a", limit=2)["items"] == [
+        {"item": "a", "title": None, "likes": 1, "hidden": False},
+        {"item": "abc", "title": None, "likes": 3, "hidden": False}]
