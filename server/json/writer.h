@@ -32,7 +32,8 @@ void put_boolean(JsonWriter *out, const char *key, bool value);
 void put_null(JsonWriter *out, const char *key);
 void put_time(JsonWriter *out, const char *key, Time time); // RFC 3339; NO_TIME writes null
 
-// Both read back as the same number, and write null for one that is not finite.
+// Both write null for a number that is not finite. A float reads back exactly. A double gets 15
+// digits, so that a price of 19.99 comes back as it was typed.
 void put_float(JsonWriter *out, const char *key, float value);
 void put_double(JsonWriter *out, const char *key, double value);
 

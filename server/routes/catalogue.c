@@ -4,7 +4,7 @@
 #include "core/base/times.h"
 #include "server/routes/change.h"
 
-#define LARGEST_EXACT_INTEGER (INT64_C(1) << 53)
+#define LARGEST_EXACT_INTEGER INT64_C(999999999999999) // numbers keep 15 digits
 
 static bool read_value(const Fields *attributes, const char *name, Value *value, Error *error) {
     const json_t *given = field_value(attributes, name);
@@ -61,7 +61,8 @@ static bool read_item_id(const Request *request, const Fields *fields, ItemInput
     return (in_path || field_require(fields, "item", error)) &&
            field_id(fields, "item", &item->item, error) &&
            (!in_path || strcmp(in_path, item->item) == 0 ||
-            error_set(error, ERROR_INVALID, "'item' differs from the id in the path; leave it out"));
+            error_set(error, ERROR_INVALID,
+                      "'item' differs from the id in the path; leave it out"));
 }
 
 static bool read_item(Request *request, json_t *value, Arena *arena, void *input, Error *error) {
