@@ -20,23 +20,23 @@ enum { PATHS_AT_ONCE = 512, PATHS_EXPLAINED = 48 };
 
 static const Option OPTIONS[] = {
     {"dim", OPTION_INTEGER, 16, 1, 256,
-     .help = "The size of an entity's vector. The paper uses 64."},
+     .help = "The size of an entity's vector. The paper uses 64"},
     {"tag_dim", OPTION_INTEGER, 8, 1, 256,
-     .help = "The size of a type's vector and a relation's. The paper uses 32."},
-    {"hidden", OPTION_INTEGER, 16, 1, 512, .help = "The size of the LSTM. The paper uses 256."},
+     .help = "The size of a type's vector and a relation's. The paper uses 32"},
+    {"hidden", OPTION_INTEGER, 16, 1, 512, .help = "The size of the LSTM. The paper uses 256"},
     {"path_nodes", OPTION_INTEGER, 4, 4, MAX_PATH_NODES,
-     .help = "The most nodes in a path, with both its ends. The paper uses 6."},
-    {"paths", OPTION_INTEGER, 8, 1, PATHS_AT_ONCE, .help = "The most paths sampled for one pair."},
+     .help = "The most nodes in a path, with both its ends. The paper uses 6"},
+    {"paths", OPTION_INTEGER, 8, 1, PATHS_AT_ONCE, .help = "The most paths sampled for one pair"},
     {"gamma", OPTION_REAL, 1, 0.01, 10,
-     .help = "The temperature of pooling: low listens to the best path, and high to them all."},
+     .help = "The temperature of pooling: low listens to the best path, and high to them all"},
     {"damping", OPTION_REAL, 0.8, 0, 1,
-     .help = "A path counts less by this power of each degree on its way. 0 counts all alike."},
+     .help = "A path counts less by this power of each degree on its way. 0 counts all alike"},
     {"link_vectors", OPTION_FLAG, 1, 0, 1,
-     .help = "Whether the LSTM is told the relations. Off is the paper's KPRN-r."},
+     .help = "Whether the LSTM is told the relations. Off is the paper's KPRN-r"},
     {"candidates", OPTION_INTEGER, 100, 1, 10000,
-     .help = "How many items a request re-ranks, at the least."},
+     .help = "How many items a request re-ranks, at the least"},
     {"loss", OPTION_CHOICE, LOSS_CROSS_ENTROPY, 0, LOSS_CROSS_ENTROPY,
-     "What training minimises. The paper uses cross-entropy.", LOSS_NAMES},
+     "What training minimises. The paper uses cross-entropy", LOSS_NAMES},
     {0},
 };
 
@@ -87,7 +87,8 @@ static Kprn *kprn_new(Supply supply, const Options *options, uint32_t n_users, u
     k->entities = supply_parameter(supply, (Parameter){"entities", n_nodes, .columns = dim});
     k->types = supply_parameter(supply, (Parameter){"types", n_types, tag, .spread = 0.5F});
     k->links = supply_parameter(supply, (Parameter){"links", n_links, tag, .spread = 0.5F});
-    k->lstm = supply_lstm(supply, "lstm", dim + 2 * tag, hidden);
+    k->lstm = supply_lstm(
+        supply, (Parameter){"lstm", dim + 2 * tag, hidden, .spread = 1 / sqrtf((float)hidden)});
     k->dense = supply_matrix(supply, "dense", hidden, hidden);
     k->dense_bias = supply_parameter(supply, (Parameter){"dense_bias", 1, .columns = hidden});
     k->output = supply_matrix(supply, "output", hidden, 1);
@@ -269,6 +270,7 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     options_settle(options, "negatives", 4);
     options_settle(options, "group", 1);
     plan->part = 16;
+    plan->epoch_likes = CLAMP(10 * (size_t)data->n_items, 20000, 100000);
     plan->check_users = 500;
 
     Kprn *k = kprn_new((Supply){.fresh = parameters}, options, data->n_users, data->graph.n_nodes,

@@ -15,15 +15,15 @@ enum { USERS, ITEMS, N_SIDES };
 enum { MAX_LAYERS = 6 };
 
 static const Option OPTIONS[] = {
-    {"dim", OPTION_INTEGER, 64, 1, 512, .help = "The size of a vector."},
+    {"dim", OPTION_INTEGER, 64, 1, 512, .help = "The size of a vector"},
     {"layers", OPTION_INTEGER, AUTOMATIC, 0, MAX_LAYERS,
-     .help = "How often the filter is applied. Sparse data gets more. The paper uses 1."},
+     .help = "How often the filter is applied. Sparse data gets more. The paper uses 1"},
     {"node_dropout", OPTION_REAL, 0, 0, 0.9,
-     .help = "The share of users and items that a training step cuts off from the graph."},
+     .help = "The share of users and items that a training step cuts off from the graph"},
     {"message_dropout", OPTION_REAL, 0, 0, 0.9,
-     .help = "The share of each layer's output that a training step zeroes."},
+     .help = "The share of each layer's output that a training step zeroes"},
     {"weight_pace", OPTION_REAL, 0.01, 1e-6, 1,
-     .help = "The layers' matrices learn at this share of the learning rate. The paper uses 1."},
+     .help = "The layers' matrices learn at this share of the learning rate. The paper uses 1"},
     {0},
 };
 
@@ -94,8 +94,8 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     const Dataset *data = lesson->train;
     double likes = rows_total(&data->likes), per_user = likes / MAX(data->n_users, 1);
     uint32_t dim = (uint32_t)options_get(options, "dim");
-    options_settle(options, "learning_rate", 0.05);
-    options_settle(options, "regularisation", 0.01);
+    options_settle(options, "learning_rate", 0.03);
+    options_settle(options, "regularisation", 0.07);
     options_settle(options, "batch_size", ceil(likes / 4));
     options_settle(options, "group", 32);
     options_settle(options, "negatives", 64);

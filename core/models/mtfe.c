@@ -22,25 +22,28 @@ enum { ATTENTION_LEARNT, ATTENTION_LATEST };
 static const char *const ATTENTIONS[] = {"learnt", "latest", NULL};
 static const char *const SCALE_NAMES[N_SCALES] = {"item_scale", "day_scale", "week_scale"};
 
+// Every step moves the LSTMs, and only a few move any one vector.
+static const float LSTM_PACE = 0.15F;
+
 static const Option OPTIONS[] = {
-    {"dim", OPTION_INTEGER, 64, 1, 256, .help = "The size of a vector, and of each LSTM."},
+    {"dim", OPTION_INTEGER, 32, 1, 256, .help = "The size of a vector, and of each LSTM"},
     {"hops", OPTION_INTEGER, AUTOMATIC, 0, MAX_BLENDED,
-     .help = "L: how far from an item the graph is read. 2 with a graph. The paper uses 3."},
-    {"neighbours", OPTION_INTEGER, 8, 1, 64, .help = "The most entities sampled at each hop."},
-    {"window", OPTION_INTEGER, 50, 1, 1000, .help = "How many of the latest likes are read."},
+     .help = "L: how far from an item the graph is read. 2 with a graph. The paper uses 3"},
+    {"neighbours", OPTION_INTEGER, 8, 1, 64, .help = "The most entities sampled at each hop"},
+    {"window", OPTION_INTEGER, 50, 1, 1000, .help = "How many of the latest likes are read"},
     {"recent", OPTION_INTEGER, 20, 1, 200,
-     .help = "M: how many of the latest likes attention sees. The paper uses 20 to 30."},
+     .help = "M: how many of the latest likes attention sees. The paper uses 20 to 30"},
     {"attention", OPTION_CHOICE, ATTENTION_LEARNT, 0, ATTENTION_LATEST,
-     "What asks in attention: a learnt mix of the recent likes, or the latest one.", ATTENTIONS},
-    {"item_scale", OPTION_FLAG, 1, 0, 1, .help = "Whether an LSTM reads the likes one by one."},
+     "What asks in attention: a learnt mix of the recent likes, or the latest one", ATTENTIONS},
+    {"item_scale", OPTION_FLAG, 1, 0, 1, .help = "Whether an LSTM reads the likes one by one"},
     {"day_scale", OPTION_FLAG, AUTOMATIC, 0, 1,
-     .help = "Whether an LSTM reads the sums of days. On when the events have times."},
+     .help = "Whether an LSTM reads the sums of days. On when the events have times"},
     {"week_scale", OPTION_FLAG, AUTOMATIC, 0, 1,
-     .help = "Whether an LSTM reads the sums of weeks. On when the events have times."},
-    {"item_bias", OPTION_FLAG, 1, 0, 1, .help = "Whether each item has a learnt bias."},
-    {"dropout", OPTION_REAL, 0.4, 0, 0.9, .help = "The share of the inputs that training zeroes."},
+     .help = "Whether an LSTM reads the sums of weeks. On when the events have times"},
+    {"item_bias", OPTION_FLAG, 1, 0, 1, .help = "Whether each item has a learnt bias"},
+    {"dropout", OPTION_REAL, 0.3, 0, 0.9, .help = "The share of the inputs that training zeroes"},
     {"shuffle", OPTION_FLAG, 1, 0, 1,
-     .help = "Whether histories with no times are put in a new order for each epoch."},
+     .help = "Whether histories with no times are put in a new order for each epoch"},
     {0},
 };
 
@@ -68,7 +71,9 @@ static Mtfe mtfe_new(Supply supply, const Options *options, uint32_t n_items, ui
     for (Scale scale = 0; scale < N_SCALES; scale++) {
         m.scales[scale] = options_get(options, SCALE_NAMES[scale]) != 0;
         if (m.scales[scale])
-            m.lstms[scale] = supply_lstm(supply, SCALE_NAMES[scale], dim, dim);
+            m.lstms[scale] =
+                supply_lstm(supply, (Parameter){SCALE_NAMES[scale], dim, dim,
+                                                0.3F / sqrtf((float)dim), .pace = LSTM_PACE});
     }
     m.queries = supply_matrix(supply, "queries", dim, dim);
     m.keys = supply_matrix(supply, "keys", dim, dim);
@@ -246,19 +251,31 @@ static void use(void *net, const Sampler *sampler) {
     windows_use(&((Net *)net)->windows, sampler);
 }
 
+// The user then starts near the sum of their latest likes, and the vectors learn from the first
+// step. From a random start they wait for the LSTM, which meanwhile overfits.
+static void start_as_running_sum(const Lstm *lstm) {
+    size_t dim = lstm->recurrent.rows;
+    for (size_t i = 0; i < dim; i++) {
+        lstm->input.values[(i * N_GATES + GATE_CELL) * dim + i] += 2;
+        lstm->bias.values[GATE_FORGET * dim + i] = 2;
+    }
+}
+
 static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     Options *options = lesson->options;
     const Dataset *data = lesson->train;
-    double per_user = (double)rows_total(&data->likes) / MAX(data->n_users, 1);
+    double likes = rows_total(&data->likes), per_user = likes / data->n_users;
     size_t hops = (size_t)options_settle(options, "hops", graph_is_empty(&data->graph) ? 0 : 2);
     options_settle(options, "day_scale", data->times != NULL);
     options_settle(options, "week_scale", data->times != NULL);
-    options_settle(options, "learning_rate", 0.005);
-    options_settle(options, "regularisation", 0.01);
-    options_settle(options, "batch_size", 512);
+    options_settle(options, "learning_rate", 0.015);
+    options_settle(options, "regularisation", 2 / (per_user + 3));
+    options_settle(options, "batch_size", ceil(3 * sqrt(likes)));
 
     Net *net = g_new0(Net, 1);
     net->m = mtfe_new((Supply){.fresh = parameters}, options, data->n_items, data->graph.n_nodes);
+    if (net->m.scales[SCALE_ITEM])
+        start_as_running_sum(&net->m.lstms[SCALE_ITEM]);
     uint32_t width = hops > 0 ? (uint32_t)options_get(options, "neighbours") : 0;
     net->m.hops = hops_sample(data, net->m.n_views, width, rng_next(&parameters->rng));
     net->negatives = (size_t)options_settle(options, "negatives", 128);

@@ -14,16 +14,20 @@ Parameter supply_matrix(Supply supply, const char *name, uint32_t inputs, uint32
                             (Parameter){name, inputs, outputs, .spread = 1 / sqrtf((float)inputs)});
 }
 
-Lstm supply_lstm(Supply supply, const char *name, uint32_t inputs, uint32_t size) {
-    g_autofree char *input = g_strconcat(name, "_input", NULL);
-    g_autofree char *recurrent = g_strconcat(name, "_recurrent", NULL);
-    g_autofree char *bias = g_strconcat(name, "_bias", NULL);
+static Parameter supply_gates(Supply supply, Parameter shape, const char *part, uint32_t rows,
+                              float spread) {
+    g_autofree char *name = g_strconcat(shape.name, "_", part, NULL);
+    return supply_parameter(
+        supply, (Parameter){name, rows, N_GATES * shape.columns, spread, .pace = shape.pace});
+}
+
+Lstm supply_lstm(Supply supply, Parameter shape) {
     Lstm lstm;
-    lstm.input = supply_matrix(supply, input, inputs, N_GATES * size);
-    lstm.recurrent = supply_matrix(supply, recurrent, size, N_GATES * size);
-    lstm.bias = supply_parameter(supply, (Parameter){bias, 1, .columns = N_GATES * size});
+    lstm.input = supply_gates(supply, shape, "input", shape.rows, shape.spread);
+    lstm.recurrent = supply_gates(supply, shape, "recurrent", shape.columns, shape.spread);
+    lstm.bias = supply_gates(supply, shape, "bias", 1, 0);
     // A fresh cell keeps most of what it holds, so that gradients reach far back.
-    for (uint32_t i = 0; supply.fresh && i < size; i++)
-        lstm.bias.values[GATE_FORGET * size + i] = 1;
+    for (uint32_t i = 0; supply.fresh && i < shape.columns; i++)
+        lstm.bias.values[GATE_FORGET * shape.columns + i] = 1;
     return lstm;
 }

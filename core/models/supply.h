@@ -15,5 +15,6 @@ Parameter supply_parameter(Supply supply, Parameter shape);
 // A matrix whose starting values keep the length of what it multiplies.
 Parameter supply_matrix(Supply supply, const char *name, uint32_t inputs, uint32_t outputs);
 
-// Its arrays are NAME_input, NAME_recurrent and NAME_bias.
-Lstm supply_lstm(Supply supply, const char *name, uint32_t inputs, uint32_t size);
+// Takes shape.rows inputs and has shape.columns states. Its arrays are NAME_input, NAME_recurrent
+// and NAME_bias.
+Lstm supply_lstm(Supply supply, Parameter shape);
