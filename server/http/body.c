@@ -69,7 +69,8 @@ static bool charge(Exchange *exchange, Error *error) {
         return true;
     size_t more = exchange->received - exchange->charged;
     exchange->charged = exchange->received;
-    return (exchange->loop->http->large_bytes += more) <= LARGE_BODIES_BUDGET ||
+    return atomic_fetch_add(&exchange->loop->http->large_bytes, more) + more <=
+               LARGE_BODIES_BUDGET ||
            error_set(error, ERROR_BUSY, "too many large requests are in flight; try again shortly");
 }
 
@@ -93,7 +94,7 @@ bool body_append(Exchange *exchange, const char *bytes, size_t length, Error *er
 bool body_finish(Exchange *exchange, Error *error) {
     Request *request = &exchange->request;
     BodyKind kind = exchange->route->body;
-    if (kind == BODY_NONE)
+    if (kind == BODY_NONE || request->json)
         return true;
     if (kind == BODY_FILE)
         return (fflush(request->upload) == 0 && fseek(request->upload, 0, SEEK_SET) == 0) ||

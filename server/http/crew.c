@@ -8,7 +8,7 @@ static const struct {
     Priority priority;
     const char *work;
 } LANES[LANE_COUNT] = {
-    [LANE_LARGE] = {0, 256, PRIORITY_REQUEST, "requests with large bodies"},
+    [LANE_HEAVY] = {0, 256, PRIORITY_REQUEST, "heavy requests"},
     [LANE_WORKER] = {4, 256, PRIORITY_REQUEST, "requests of this kind"},
     [LANE_BULK] = {3, 8, PRIORITY_BULK, "imports, exports and backups"},
 };
@@ -52,7 +52,7 @@ static void *work(void *context) {
     for (Exchange *exchange; (exchange = take(crew));) {
         exchange_run(exchange, &bench);
         exchange_release(exchange);
-        if (crew->lane != LANE_LARGE)
+        if (crew->lane != LANE_HEAVY)
             arena_clear(&bench.arena); // seldom used, so not worth keeping warm
     }
     bench_clear(&bench);

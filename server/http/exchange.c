@@ -130,6 +130,11 @@ void exchange_hand_back(Exchange *exchange) {
     MHD_resume_connection(connection);
 }
 
+bool request_move_aside(Request *request) {
+    Exchange *exchange = exchange_of(request);
+    return exchange->moving = !exchange->suspended;
+}
+
 const View *request_view(Request *request) {
     Exchange *exchange = exchange_of(request);
     if (!exchange->view)
@@ -143,14 +148,16 @@ void exchange_run(Exchange *exchange, Bench *bench) {
     request->rng = &bench->rng;
     request->memo = &bench->memo;
     request->counters = bench->counters;
+    exchange->view = NULL;
+    exchange->moving = false;
     Error error;
-    bool succeeded = (!request->app->stopping ||
-                      error_set(&error, ERROR_BUSY, "the server is stopping")) &&
-                     body_finish(exchange, &error) && exchange->route->handler(request, &error);
+    bool succeeded =
+        (!request->app->stopping || error_set(&error, ERROR_BUSY, "the server is stopping")) &&
+        body_finish(exchange, &error) && exchange->route->handler(request, &error);
     if (exchange->view)
         live_leave(store_live(request->app->store));
     bool streamed = exchange->stream && stream_close(exchange->stream, succeeded ? NULL : &error);
-    if (!exchange->deferred && !streamed) {
+    if (!exchange->deferred && !exchange->moving && !streamed) {
         body_discard(exchange); // here, so that a loop never waits for a large file to be freed
         request_finish(request, succeeded ? NULL : &error);
     }
@@ -160,13 +167,12 @@ void exchange_run(Exchange *exchange, Bench *bench) {
 static void dispatch(Exchange *exchange) {
     set_deadline(exchange, NO_DEADLINE);
     Lane lane = exchange->route->lane;
-    if (lane == LANE_QUICK && exchange->received > SMALL_BODY_BYTES)
-        lane = LANE_LARGE;
-    if (lane == LANE_QUICK) {
+    if (lane == LANE_QUICK && exchange->received <= SMALL_BODY_BYTES) {
         exchange_run(exchange, &exchange->loop->bench);
-        return;
+        if (!exchange->moving)
+            return;
     }
-    Crew *crew = exchange->loop->http->crews[lane];
+    Crew *crew = exchange->loop->http->crews[lane == LANE_QUICK ? LANE_HEAVY : lane];
     Error error;
     if (!crew_has_room(crew, &error)) {
         reply_error(exchange, &error);

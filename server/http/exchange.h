@@ -75,10 +75,10 @@ typedef struct {
 
     char *body;
     size_t declared, received, capacity; // bytes; see body_declared_length
-    size_t charged; // against LARGE_BODIES_BUDGET
+    size_t charged;                      // against LARGE_BODIES_BUDGET
 
     const View *view;
-    bool suspended, deferred;
+    bool suspended, deferred, moving;
     atomic_bool handed_back; // orders what another thread wrote before the loop reads it
     Stream *stream;
 
@@ -143,7 +143,8 @@ void log_failure(const Exchange *exchange, const Error *error);
 
 // ---- stream.c
 
-// Called when the handler returns, with its error or NULL. True when the reply is already on its way.
+// Called when the handler returns, with its error or NULL. True when the reply is already on its
+// way.
 bool stream_close(Stream *stream, const Error *error);
 void stream_abandon(Stream *stream); // the client has gone
 void stream_free(Stream *stream);

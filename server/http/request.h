@@ -44,6 +44,11 @@ bool request_query(Request *request, Names names, Fields *fields, Error *error);
 // The first path parameter as a positive integer. Anything else is ERROR_NOT_FOUND.
 bool request_number(const Request *request, int64_t *number, Error *error);
 
+// For a handler that finds it has milliseconds of work to do, which would hold up the other
+// connections of its thread. On true it must return true at once, and is then run afresh on
+// LANE_HEAVY. False when it is off the connection's thread already.
+bool request_move_aside(Request *request);
+
 // ---- Replies. Each returns true, so that a handler ends with `return reply_...(...)`.
 
 bool reply_json(Request *request, unsigned status, json_t *body); // takes the reference

@@ -20,9 +20,9 @@ typedef enum {
 
 typedef enum {
     // On the connection's thread, so the handler must never block. A request with a large body
-    // moves to LANE_LARGE by itself.
+    // moves to LANE_HEAVY by itself.
     LANE_QUICK,
-    LANE_LARGE,
+    LANE_HEAVY,  // only computes, but for milliseconds or more
     LANE_WORKER, // may block for a moment: on SQLite, on the writer, on loading a version
     LANE_BULK,   // may take minutes, at low priority: imports, exports, backups
     LANE_COUNT,

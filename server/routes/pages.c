@@ -10,10 +10,8 @@ static const char POLICY[] =
 static const struct {
     const char *suffix, *type;
 } MEDIA_TYPES[] = {
-    {".html", "text/html; charset=utf-8"},
-    {".js", "text/javascript; charset=utf-8"},
-    {".css", "text/css; charset=utf-8"},
-    {".svg", "image/svg+xml"},
+    {".html", "text/html; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"},
+    {".css", "text/css; charset=utf-8"},   {".svg", "image/svg+xml"},
     {".yaml", "application/yaml"},
 };
 
@@ -48,6 +46,6 @@ const Route PAGE_ROUTES[] = {
     {"GET", "/", console, .role = ROLE_NOBODY},
     {"GET", "/console/{file}", console, .role = ROLE_NOBODY},
     {"GET", "/openapi.yaml", description, .role = ROLE_NOBODY},
-    {"GET", "/openapi.json", description_as_json, .role = ROLE_NOBODY, .lane = LANE_LARGE},
+    {"GET", "/openapi.json", description_as_json, .role = ROLE_NOBODY, .lane = LANE_HEAVY},
     {0},
 };
