@@ -10,6 +10,9 @@
 #include "core/models/model.h"
 #include "server/app.h"
 
+// A field of a request that holds bulk input. Replies leave it out, and it goes when the job ends.
+#define JOB_ATTACHMENT "_test"
+
 typedef struct {
     App *app;
     bool scheduled;        // nobody asked for it

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "server/jobs/job.h"
 #include "server/jobs/record.h"
 #include "server/log.h"
 #include "server/metrics.h"
@@ -31,6 +32,24 @@ static json_t *find(const Queue *queue, json_int_t id) {
     return NULL;
 }
 
+// A deep copy without the attachment, and without the curve unless that is wanted.
+static json_t *copy_to_show(json_t *record, bool with_curve) {
+    json_auto_t *brief = json_copy(record);
+    json_t *request = json_copy(json_object_get(record, "request"));
+    json_object_del(request, JOB_ATTACHMENT);
+    json_object_set_new(brief, "request", request);
+    if (!with_curve)
+        json_object_del(brief, "curve");
+    return json_deep_copy(brief);
+}
+
+static json_t *copy_whole(Queue *queue, json_int_t id) {
+    pthread_mutex_lock(&queue->lock);
+    json_t *record = json_deep_copy(find(queue, id));
+    pthread_mutex_unlock(&queue->lock);
+    return record;
+}
+
 // Needs queue->lock.
 static void set_state(Queue *queue, json_t *record, const char *state) {
     json_object_set_new(record, "state", json_string(state));
@@ -45,6 +64,7 @@ static void set_state(Queue *queue, json_t *record, const char *state) {
         if (!is_in(record, STATES[final]))
             continue;
         record_set_now(record, "finished");
+        json_object_del(json_object_get(record, "request"), JOB_ATTACHMENT);
         queue->ended[final]++;
         Time started = record_time(record, "started");
         if (started != NO_TIME) {
@@ -93,7 +113,7 @@ void queue_free(Queue *queue) {
 static json_t *find_equal(const Queue *queue, json_t *wish, size_t *queued) {
     json_int_t last = 0;
     for (size_t i = 0; i < json_array_size(queue->records); i++) {
-        const json_t *record = json_array_get(queue->records, i);
+        json_t *record = json_array_get(queue->records, i);
         last = record_integer(record, "id");
         if (!is_in(record, "queued"))
             continue;
@@ -101,7 +121,7 @@ static json_t *find_equal(const Queue *queue, json_t *wish, size_t *queued) {
         if (strcmp(record_text(record, "kind"), record_text(wish, "kind")) == 0 &&
             record_flag(record, "scheduled") == record_flag(wish, "scheduled") &&
             json_equal(json_object_get(record, "request"), json_object_get(wish, "request")))
-            return json_deep_copy(record);
+            return copy_to_show(record, false);
     }
     json_object_set_new(wish, "id", json_integer(last + 1));
     return NULL;
@@ -128,7 +148,7 @@ static json_t *add(Queue *queue, json_t *record, Error *error) {
         json_object_get(json_array_get(queue->records, 0), "finished"))
         json_array_remove(queue->records, 0);
     pthread_mutex_unlock(&queue->lock);
-    return json_incref(record);
+    return copy_to_show(record, false);
 }
 
 json_t *queue_add(Queue *queue, const char *kind, const json_t *request, bool scheduled,
@@ -175,8 +195,7 @@ static void save_unsaved(Queue *queue) {
     pthread_mutex_lock(&queue->saving);
     while (queue->unsaved->len) {
         Error error;
-        json_auto_t *record =
-            queue_find(queue, g_array_index(queue->unsaved, json_int_t, 0), &error);
+        json_auto_t *record = copy_whole(queue, g_array_index(queue->unsaved, json_int_t, 0));
         if (record && !job_save(queue->store, record, &error))
             break;
         g_array_remove_index_fast(queue->unsaved, 0);
@@ -192,9 +211,7 @@ json_t *queue_take(Queue *queue) {
         if (is_in(json_array_get(queue->records, i), "queued"))
             id = record_integer(json_array_get(queue->records, i), "id");
     pthread_mutex_unlock(&queue->lock);
-    Error error;
-    return id && queue_move(queue, id, "queued", "running", NULL) ? queue_find(queue, id, &error)
-                                                                  : NULL;
+    return id && queue_move(queue, id, "queued", "running", NULL) ? copy_whole(queue, id) : NULL;
 }
 
 void queue_report(Queue *queue, json_int_t id, const Progress *progress) {
@@ -216,7 +233,7 @@ void queue_report(Queue *queue, json_int_t id, const Progress *progress) {
 
 json_t *queue_find(Queue *queue, json_int_t id, Error *error) {
     pthread_mutex_lock(&queue->lock);
-    json_t *record = json_deep_copy(find(queue, id));
+    json_t *record = copy_to_show(find(queue, id), true);
     pthread_mutex_unlock(&queue->lock);
     if (!record)
         error_set(error, ERROR_NOT_FOUND, "there is no job %lld; the latest %d are kept", id,
@@ -227,11 +244,8 @@ json_t *queue_find(Queue *queue, json_int_t id, Error *error) {
 json_t *queue_list(Queue *queue) {
     json_t *list = json_array();
     pthread_mutex_lock(&queue->lock);
-    for (size_t i = json_array_size(queue->records); i-- > 0;) {
-        json_auto_t *brief = json_copy(json_array_get(queue->records, i));
-        json_object_del(brief, "curve");
-        json_array_append_new(list, json_deep_copy(brief));
-    }
+    for (size_t i = json_array_size(queue->records); i-- > 0;)
+        json_array_append_new(list, copy_to_show(json_array_get(queue->records, i), false));
     pthread_mutex_unlock(&queue->lock);
     return list;
 }

@@ -7,7 +7,7 @@
 #include "server/log.h"
 #include "server/priority.h"
 
-static const JobKind *const KINDS[] = {&TRAIN_JOB, NULL};
+static const JobKind *const KINDS[] = {&TRAIN_JOB, &EVALUATE_JOB, NULL};
 
 typedef enum { UNINTERRUPTED, CANCELLED, GAVE_WAY, STOPPED } Interruption;
 
