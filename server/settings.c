@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "core/data/event_types.h"
+#include "server/json/fields.h"
+#include "server/log.h"
 #include "server/priority.h"
 
 typedef enum { TEXT, LIST, INTEGER, SWITCH } Kind;
@@ -142,6 +144,21 @@ static bool check(const Settings *settings, Error *error) {
     return types || error_prefix(error, "--event-types: ");
 }
 
+// Only a warning, because Kubernetes sets such variables for a service called kgrec.
+static void warn_of_unknown_variables(void) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        bool known = !g_str_has_prefix(*name, "KGREC_") ||
+                     g_strv_contains(NAMES("KGREC_DB", "KGREC_API_KEY", "KGREC_ADMIN_KEY"), *name);
+        for (size_t i = 0; i < N_SETTINGS && !known; i++) {
+            g_autofree char *variable = variable_name(&SETTINGS[i]);
+            known = strcmp(variable, *name) == 0;
+        }
+        if (!known)
+            log_warning("a variable is no setting, and is ignored", "{s:s}", "variable", *name);
+    }
+}
+
 bool settings_parse(Settings *settings, Invocation *invocation, Error *error) {
     Given given[N_SETTINGS] = {0};
     GOptionEntry flags[N_SETTINGS + 1] = {0};
@@ -167,6 +184,7 @@ bool settings_parse(Settings *settings, Invocation *invocation, Error *error) {
         valid = valid && resolve(settings, &SETTINGS[i], &given[i], error);
         g_strfreev(given[i].values);
     }
+    warn_of_unknown_variables();
     settings->db = g_strdup(invocation->db);
     int64_t cores = (int64_t)MIN(usable_cores(), MAX_DEFAULT_THREADS);
     settings->threads = settings->threads ? settings->threads : cores;

@@ -73,12 +73,18 @@ static bool check_keys(const KeySet *set, Role role, const char *path, Error *er
     if (!*keys)
         return error_set(error, ERROR_INVALID, "%s is set neither in the environment nor in %s",
                          VARIABLES[role], path);
+    bool is_list = keys[1] != NULL;
     for (; *keys; keys++) {
-        if (!*g_strstrip(*keys))
-            return error_set(error, ERROR_INVALID, "%s holds an empty key", VARIABLES[role]);
+        bool weak = strlen(g_strstrip(*keys)) < SHORTEST_SAFE_KEY;
+        // A password with a comma in it must not turn into two weak keys.
+        if (!**keys || (weak && is_list))
+            return error_set(error, ERROR_INVALID,
+                             "%s must be one key, or keys of at least %d characters with commas "
+                             "between them",
+                             VARIABLES[role], SHORTEST_SAFE_KEY);
         if (role == ROLE_ADMIN && g_strv_contains((const char **)set->by_role[ROLE_API], *keys))
             return error_set(error, ERROR_INVALID, "the admin key must differ from the API key");
-        if (strlen(*keys) < SHORTEST_SAFE_KEY)
+        if (weak)
             log_warning("a key is short enough to guess", "{s:s}", "key", VARIABLES[role]);
     }
     return true;

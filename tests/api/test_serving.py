@@ -50,6 +50,7 @@ def test_the_manual_lists_every_setting_with_its_default():
     (["--event-types", "view:wieght=2"], {}, "--event-types"),
     ([], {"KGREC_API_KEY": "same-key-0123456789", "KGREC_ADMIN_KEY": "same-key-0123456789"},
      "must differ"),
+    ([], {"KGREC_ADMIN_KEY": "hello,a-long-password-with-a-comma"}, "at least 16 characters"),
 ])
 def test_a_bad_setting_stops_the_start(tmp_path, flags, env, words):
     done = run("serve", "--listen", "127.0.0.1:0", *flags, env=env, cwd=tmp_path, status=1)
@@ -57,8 +58,10 @@ def test_a_bad_setting_stops_the_start(tmp_path, flags, env, words):
 
 
 def test_a_flag_wins_over_its_variable(serve):
-    env = {"KGREC_MAX_CONNECTIONS": 7}
-    assert serve(env=env).metrics()["kgrec_max_connections"] == 7
+    env = {"KGREC_MAX_CONNECTIONS": 7, "KGREC_TREADS": 1}
+    server = serve(env=env)
+    assert server.metrics()["kgrec_max_connections"] == 7
+    assert "KGREC_TREADS" in server.log and "KGREC_MAX_CONNECTIONS" not in server.log
     assert serve("--max-connections", 9, env=env).metrics()["kgrec_max_connections"] == 9
 
 
