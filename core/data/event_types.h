@@ -20,7 +20,27 @@ typedef struct {
     Time seen_for; // how long the item then counts as seen
 } EventType;
 
-typedef struct EventTypes EventTypes;
+// Set by an import's min_value, and overrules the rating scale.
+typedef enum { VERDICT_NONE, VERDICT_WANTED, VERDICT_UNWANTED } Verdict;
+
+// What one event of the type means, which is never MEANS_RATING. `usual_scale` serves a rating type
+// that has no scale of its own.
+static inline Meaning event_meaning(const EventType *type, double value, Verdict verdict,
+                                    float usual_scale) {
+    if (type->meaning == MEANS_SHOWN || type->meaning == MEANS_UNWANTED)
+        return type->meaning;
+    bool unwanted = verdict == VERDICT_UNWANTED;
+    if (type->meaning == MEANS_RATING && verdict == VERDICT_NONE)
+        unwanted = value != 0 && value < (type->scale > 0 ? type->scale : usual_scale) / 2;
+    return unwanted ? MEANS_UNWANTED : MEANS_INTEREST;
+}
+
+// Row 0 serves every type that has no rule of its own.
+typedef struct {
+    uint32_t count;
+    char **names;
+    EventType *rows;
+} EventTypes;
 
 #define EVENT_TYPES_HELP                                                                           \
     "What event types mean, as in purchase:weight=3:seen=30d,view:seen=0,skip:unwanted,"           \
@@ -34,7 +54,7 @@ void event_types_free(EventTypes *types);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventTypes, event_types_free)
 
 // Names match whatever their ASCII case. NULL or "" is an event with no type.
-EventType event_types_find(const EventTypes *types, const char *name);
+uint32_t event_types_rule(const EventTypes *types, const char *name);
 
 // "interest", "unwanted", "shown" or "rating".
 const char *meaning_name(Meaning meaning);

@@ -59,9 +59,6 @@ size_t view_showings(const View *view, Id user, Arena *arena, const Showing **sh
 
 // ---- Events as they were given
 
-// Set by an import's min_value, and overrules the rating scale.
-typedef enum { VERDICT_NONE, VERDICT_WANTED, VERDICT_UNWANTED } Verdict;
-
 typedef struct {
     Id item;                            // as named, so perhaps an alias
     const char *type, *id, *request_id; // each NULL when there was none

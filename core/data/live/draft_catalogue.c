@@ -1,0 +1,274 @@
+// Changes to records and facts, and to the edges that follow from both. An edge exists for as long
+// as a fact or an attribute says so.
+#include "core/data/live/draft.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const Record NO_RECORD = {0};
+
+static const Record *record_or_none(const Draft *draft, Id node) {
+    const Record *record = state_record(&draft->view, node);
+    return record ? record : &NO_RECORD;
+}
+
+static void unsettle(Draft *draft, Id node) {
+    g_array_append_val(draft->unsettled, node);
+}
+
+// ---- Edges
+
+static void set_member(Draft *draft, EdgeSet *set, Edge edge, bool present) {
+    (present ? edge_set_add : edge_set_remove)(set, &draft->edit, edge);
+}
+
+static void set_end(Draft *draft, Id node, Edge edge, bool present) {
+    EdgeSet *set = table_put(draft->view.catalogue.edges, &draft->edit, node);
+    set_member(draft, set, edge, present);
+    if (set->degree == (present ? 1 : 0))
+        unsettle(draft, node);
+}
+
+static void set_triple(Draft *draft, Id head, Edge edge, bool present) {
+    draft->view.catalogue.n_triples += present ? 1 : UINT64_MAX;
+    if (head == edge.node)
+        return;
+    set_end(draft, head, edge, present);
+    set_end(draft, edge.node, (Edge){head, edge.relation, true}, present);
+}
+
+static bool derives(const Record *record, Edge edge) {
+    return record->n_edges &&
+           bsearch(&edge, record->edges, record->n_edges, sizeof edge, edge_compare);
+}
+
+bool draft_set_fact(Draft *draft, Triple fact, bool present) {
+    Catalogue *catalogue = &draft->view.catalogue;
+    Edge edge = {fact.tail, fact.relation, false};
+    if (state_has_fact(&draft->view, fact) == present)
+        return false;
+    set_member(draft, table_put(catalogue->facts, &draft->edit, fact.head), edge, present);
+    catalogue->n_facts += present ? 1 : UINT64_MAX;
+    if (!derives(record_or_none(draft, fact.head), edge))
+        set_triple(draft, fact.head, edge, present);
+    g_array_append_val(draft->changed_facts, fact);
+    draft->data_changed = draft->catalogue_changed = true;
+    return true;
+}
+
+static Id intern_node(Draft *draft, const char *name) {
+    return view_current_node(&draft->view, draft_intern(draft, NAMES_NODES, name));
+}
+
+Triple draft_fact(Draft *draft, const TripleInput *input) {
+    Triple fact = {.head = intern_node(draft, input->head)};
+    fact.relation = draft_intern(draft, NAMES_RELATIONS, input->relation);
+    fact.tail = intern_node(draft, input->tail);
+    return fact;
+}
+
+// ---- Records
+
+static void derive_edges(Draft *draft, Id node, Record *record) {
+    const Attribute *first = record->item.attributes;
+    const char *const *texts;
+    size_t count = 0;
+    for (size_t a = 0; a < record->item.n_attributes; a++)
+        count += first[a].describes ? value_texts(&first[a].value, &texts) : 0;
+    Edge *edges = arena_new(&draft->scratch, Edge, count);
+
+    count = 0;
+    for (size_t a = 0; a < record->item.n_attributes; a++) {
+        size_t n_texts = first[a].describes ? value_texts(&first[a].value, &texts) : 0;
+        for (size_t i = 0; i < n_texts; i++) {
+            ValueName buffer;
+            const char *name =
+                state_value_name(view_relation_name(&draft->view, first[a].name), texts[i], buffer);
+            Id value = name ? draft_intern(draft, NAMES_NODES, name) : node;
+            if (value != node)
+                edges[count++] = (Edge){value, first[a].name, false};
+        }
+    }
+    record->edges = edges;
+    record->n_edges = sort_unique(edges, count, sizeof *edges, edge_compare);
+}
+
+// Adds or removes the edges that `record` makes, and that nothing else does.
+static void set_own_edges(Draft *draft, Id node, const Record *record, const Record *other,
+                          bool present) {
+    for (size_t i = 0; i < record->n_edges; i++) {
+        const Edge *edge = &record->edges[i];
+        if (!derives(other, *edge) &&
+            !state_has_fact(&draft->view, (Triple){node, edge->relation, edge->node}))
+            set_triple(draft, node, *edge, present);
+    }
+}
+
+static void set_owner(Draft *draft, Id alias, Id owner_plus_one) {
+    *table_put(draft->view.catalogue.alias_of, &draft->edit, alias) = owner_plus_one;
+    unsettle(draft, alias);
+}
+
+static void swap_aliases(Draft *draft, Id node, const Item *old, const Item *item) {
+    // Replay may meet the new owner's record before the old owner's.
+    for (size_t i = 0; i < old->n_aliases; i++)
+        if (view_current_node(&draft->view, old->aliases[i]) == node)
+            set_owner(draft, old->aliases[i], 0);
+    for (size_t i = 0; i < item->n_aliases; i++)
+        set_owner(draft, item->aliases[i], node + 1);
+}
+
+bool draft_set_record(Draft *draft, Id node, Record record) {
+    const Record *old = state_record(&draft->view, node), *before = record_or_none(draft, node);
+    if (old && record_equal(old, &record))
+        return false;
+    ArenaMark mark = arena_mark(&draft->scratch);
+    derive_edges(draft, node, &record);
+    set_own_edges(draft, node, before, &record, false);
+    set_own_edges(draft, node, &record, before, true);
+    swap_aliases(draft, node, &before->item, &record.item);
+    *table_put(draft->view.catalogue.records, &draft->edit, node) =
+        record_copy(&draft->edit, &record);
+    edit_drop(&draft->edit, old);
+    arena_rewind(&draft->scratch, mark);
+
+    unsettle(draft, node);
+    g_array_append_val(draft->changed_items, node);
+    draft->data_changed = draft->catalogue_changed = true;
+    return true;
+}
+
+void draft_delete_item(Draft *draft, Id node) {
+    const Item *old = &record_or_none(draft, node)->item;
+    draft_set_record(
+        draft, node,
+        (Record){.item = {.n_aliases = old->n_aliases, .aliases = old->aliases}, .deleted = true});
+}
+
+// ---- From input to record
+
+// Takes `alias` off the item that has it. Only an import may take it from one that is not deleted.
+static bool release_alias(Draft *draft, Id alias, ItemMode mode, Error *error) {
+    const View *view = &draft->view;
+    Id owner = view_current_node(view, alias);
+    if (owner == alias)
+        return true;
+    Record record = *state_record(view, owner);
+    if (!record.deleted && !mode.imported)
+        return error_set(
+            error, ERROR_CONFLICT,
+            "\"%s\" is an alias of item \"%s\"; take it out of that item's aliases first",
+            view_node_name(view, alias), view_node_name(view, owner));
+    Id *kept = arena_new(&draft->scratch, Id, record.item.n_aliases);
+    size_t count = 0;
+    for (size_t i = 0; i < record.item.n_aliases; i++)
+        if (record.item.aliases[i] != alias)
+            kept[count++] = record.item.aliases[i];
+    record.item.aliases = kept;
+    record.item.n_aliases = count;
+    draft_set_record(draft, owner, record);
+    return true;
+}
+
+static bool take_aliases(Draft *draft, Id node, const char *const *names, ItemMode mode, Item *item,
+                         uint64_t *refused, Error *error) {
+    const View *view = &draft->view;
+    size_t count = mode.imported ? item->n_aliases : 0;
+    Id *aliases = arena_new(&draft->scratch, Id, count + g_strv_length((char **)names));
+    if (count)
+        memcpy(aliases, item->aliases, count * sizeof *aliases);
+    for (; *names; names++) {
+        Id alias = draft_intern(draft, NAMES_NODES, *names);
+        if (alias == node)
+            continue;
+        // A deleted item may become an alias, unless it still stands for aliases of its own.
+        if (view_item(view, alias) || record_or_none(draft, alias)->item.n_aliases) {
+            if (!mode.imported)
+                return error_set(
+                    error, ERROR_CONFLICT,
+                    "aliases: \"%s\" is an item in its own right; empty its aliases and "
+                    "delete it first",
+                    *names);
+            ++*refused;
+        } else if (view_current_node(view, alias) == node ||
+                   release_alias(draft, alias, mode, error)) {
+            aliases[count++] = alias;
+        } else {
+            return error_prefix(error, "aliases: ");
+        }
+    }
+    item->aliases = aliases;
+    item->n_aliases = sort_unique(aliases, count, sizeof *aliases, id_compare);
+    return true;
+}
+
+static Attribute attribute_from(const AttributeInput *input, Id name, const Attribute *earlier) {
+    Attribute attribute = {.name = name, .chosen = true, .value = input->value};
+    if (input->describes != CHOICE_UNSAID) {
+        attribute.describes = input->describes == CHOICE_YES;
+    } else if (earlier && earlier->chosen) {
+        attribute.describes = earlier->describes;
+    } else {
+        attribute.describes = value_describes(input->name, &input->value);
+        attribute.chosen = false;
+    }
+    return attribute;
+}
+
+static size_t find_attribute(const Item *item, Id name) {
+    size_t place = 0;
+    while (place < item->n_attributes && item->attributes[place].name != name)
+        place++;
+    return place;
+}
+
+static void take_attributes(Draft *draft, const ItemInput *input, const Item *old, Item *item) {
+    Attribute *attributes =
+        arena_new(&draft->scratch, Attribute, item->n_attributes + input->n_attributes);
+    if (item->n_attributes)
+        memcpy(attributes, item->attributes, item->n_attributes * sizeof *attributes);
+    item->attributes = attributes;
+    for (size_t i = 0; i < input->n_attributes; i++) {
+        const AttributeInput *given = &input->attributes[i];
+        Id name = draft_intern(draft, NAMES_RELATIONS, given->name);
+        size_t place = find_attribute(item, name), earlier = find_attribute(old, name);
+        if (!given->erase) {
+            attributes[place] = attribute_from(
+                given, name, earlier < old->n_attributes ? &old->attributes[earlier] : NULL);
+            item->n_attributes = MAX(item->n_attributes, place + 1);
+        } else if (place < item->n_attributes) {
+            memmove(attributes + place, attributes + place + 1,
+                    (--item->n_attributes - place) * sizeof *attributes);
+        }
+    }
+}
+
+static bool build_item(Draft *draft, Id node, const ItemInput *input, ItemMode mode, Item *item,
+                       uint64_t *refused, Error *error) {
+    if (!release_alias(draft, node, mode, error))
+        return false;
+    const Item *old = &record_or_none(draft, node)->item;
+    *item = mode.afresh ? (Item){0} : *old;
+    if (input->hidden != CHOICE_UNSAID)
+        item->hidden = input->hidden == CHOICE_YES;
+    take_attributes(draft, input, mode.imported ? &NO_RECORD.item : old, item);
+    if (input->aliases && !take_aliases(draft, node, input->aliases, mode, item, refused, error))
+        return false;
+    if (item->n_attributes > MAX_ATTRIBUTES || item->n_aliases > MAX_LIST_LENGTH)
+        return error_set(error, ERROR_TOO_LARGE,
+                         "item \"%s\" would have more than %d attributes or %d aliases",
+                         input->item, MAX_ATTRIBUTES, MAX_LIST_LENGTH);
+    return true;
+}
+
+bool draft_write_item(Draft *draft, const ItemInput *input, ItemMode mode, uint64_t *refused,
+                      Error *error) {
+    ArenaMark mark = arena_mark(&draft->scratch);
+    Id node = draft_intern(draft, NAMES_NODES, input->item);
+    Record record = {0};
+    bool built = build_item(draft, node, input, mode, &record.item, refused, error);
+    if (built)
+        draft_set_record(draft, node, record);
+    arena_rewind(&draft->scratch, mark);
+    return built;
+}

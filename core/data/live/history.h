@@ -1,0 +1,67 @@
+// One user's events, at 24 bytes each.
+//
+// A History is either a list that its owner appends to and clears, or a block in a View, made by
+// history_join. Those are sorted by time and then by batch, and NULL stands for an empty one.
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/data/live/names.h"
+#include "core/data/view.h"
+
+enum { MAX_EVENT_TYPES = UINT16_MAX, MAX_HISTORY_BYTES = 1 << 30 };
+
+typedef struct {
+    Time time;
+    Id item;
+    union {
+        float value;
+        uint32_t note; // where in `notes` its exact value, its id and its request id lie
+    };
+    uint64_t type : 16;
+    uint64_t verdict : 2;
+    uint64_t noted : 1;
+    uint64_t batch : 45; // the sequence number of the stored batch that holds it
+} PackedEvent;
+
+typedef struct {
+    PackedEvent *events;
+    char *notes;
+    uint32_t count, note_bytes;
+    uint32_t capacity, note_capacity; // of a list
+} History;
+
+typedef struct {
+    Time time;
+    double value;
+    Id item, type;
+    uint64_t batch;
+    Verdict verdict;
+    const char *id, *request_id; // or NULL
+} Event;
+
+static inline uint32_t history_count(const History *history) {
+    return history ? history->count : 0;
+}
+
+static inline size_t history_bytes(const History *history) {
+    return history ? history->count * sizeof(PackedEvent) + history->note_bytes : 0;
+}
+
+Event history_event(const History *history, uint32_t position);
+double history_value(const History *history, uint32_t position);
+
+void history_reserve(History *list, uint32_t more);
+void history_append(History *list, const Event *event);
+void history_clear(History *list);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
+
+// Keeps the order of events that tie.
+void history_sort(History *list, Arena *scratch);
+
+// Takes out of `list` the events that repeat an earlier one or one in `held`, and counts them.
+// `keyed` is any table of names that is not empty.
+uint32_t history_drop_repeats(History *list, const History *held, const Names *keyed,
+                              Arena *scratch);
+
+// Both are sorted. Where events tie, those of `held` come first.
+const History *history_join(Edit *edit, const History *held, const History *added);

@@ -1,0 +1,188 @@
+#include "storage/database/session.h"
+
+bool session_run(Session *session, const char *sql, const SqlValue *arguments, Error *error) {
+    sqlite3_stmt *statement = g_hash_table_lookup(session->statements, sql);
+    if (!statement) {
+        statement = sql_prepare(session->db, sql, error);
+        if (!statement)
+            return false;
+        g_hash_table_insert(session->statements, (char *)sql, statement);
+    }
+    return sql_rerun(statement, arguments, error);
+}
+
+uint64_t session_number(Session *session, uint64_t count) {
+    uint64_t first = session->draft->view.counts.sequence + 1;
+    session->draft->view.counts.sequence += count;
+    return first;
+}
+
+// ---- Rows
+
+bool session_put_batch(Session *session, uint64_t first, const Blob *batch, Error *error) {
+    return session_run(
+        session, "INSERT INTO batches VALUES (?, ?, ?)",
+        SQL_ARGS(SQL_INT(first), SQL_INT(session->now), SQL_BLOB(batch->bytes, batch->size)),
+        error);
+}
+
+bool session_put_items(Session *session, uint64_t first, const View *view, const Id *nodes,
+                       size_t count, Error *error) {
+    g_auto(Blob) blob = {0};
+    for (size_t i = 0; i < count; i++) {
+        pack_record(&blob, state_record(view, nodes[i]));
+        if (!session_run(
+                session, "INSERT INTO items VALUES (?, ?, ?)",
+                SQL_ARGS(SQL_INT(first + i), SQL_INT(nodes[i]), SQL_BLOB(blob.bytes, blob.size)),
+                error))
+            return false;
+    }
+    return true;
+}
+
+bool session_put_facts(Session *session, uint64_t first, const View *view, const Triple *facts,
+                       size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++) {
+        Triple fact = facts[i];
+        if (!session_run(session, "INSERT INTO triples VALUES (?, ?, ?, ?, ?)",
+                         SQL_ARGS(SQL_INT(first + i), SQL_INT(fact.head), SQL_INT(fact.relation),
+                                  SQL_INT(fact.tail), SQL_INT(state_has_fact(view, fact))),
+                         error))
+            return false;
+    }
+    return true;
+}
+
+bool session_prune(Session *session, uint64_t first, uint64_t last, Error *error) {
+    const SqlValue *range = SQL_ARGS(SQL_INT(first), SQL_INT(last));
+    return session_run(session,
+                       "DELETE FROM items WHERE sequence IN (SELECT old.sequence"
+                       " FROM items AS new CROSS JOIN items AS old USING (node)"
+                       " WHERE new.sequence BETWEEN ? AND ? AND old.sequence < new.sequence)",
+                       range, error) &&
+           session_run(session,
+                       "DELETE FROM triples WHERE sequence IN (SELECT old.sequence"
+                       " FROM triples AS new CROSS JOIN triples AS old USING (head, relation, tail)"
+                       " WHERE new.sequence BETWEEN ? AND ? AND old.sequence < new.sequence)",
+                       range, error);
+}
+
+#define SWEEP(table)                                                                               \
+    "DELETE FROM " table " WHERE sequence IN (SELECT sequence FROM imports CROSS JOIN " table      \
+    " WHERE published IS NULL AND sequence BETWEEN first AND last)"
+
+bool session_sweep(Session *session, Error *error) {
+    return sql_script(session->db, SWEEP("batches"), error) &&
+           sql_script(session->db, SWEEP("items"), error) &&
+           sql_script(session->db, SWEEP("triples"), error) &&
+           sql_script(session->db, "DELETE FROM imports WHERE published IS NULL", error);
+}
+
+// ---- Batches that changed
+
+// Writes a batch anew from what memory holds of the users who were in it.
+typedef struct {
+    Session *session;
+    uint64_t batch;
+    GHashTable *users; // those packed so far
+    History unused;    // receives the old events
+    Blob blob;
+} Rewrite;
+
+static History *repack_user(void *context, Id stored_user) {
+    Rewrite *rewrite = context;
+    const View *view = &rewrite->session->draft->view;
+    Id user = view_current_user(view, stored_user);
+    const History *history =
+        g_hash_table_add(rewrite->users, GUINT_TO_POINTER(user)) ? state_history(view, user) : NULL;
+    for (uint32_t start = 0, end = 0; start < history_count(history); start = ++end) {
+        while (end < history->count && history->events[end].batch == rewrite->batch)
+            end++;
+        if (end > start)
+            pack_events(&rewrite->blob, user, history, start, end - start);
+    }
+    history_clear(&rewrite->unused);
+    return &rewrite->unused;
+}
+
+static bool repack(void *context, sqlite3_stmt *row, Error *error) {
+    Rewrite *rewrite = context;
+    return unpack_batch(column_packed(row, 0), rewrite->batch, &rewrite->session->draft->view,
+                        repack_user, rewrite, error);
+}
+
+static bool replace_batch(Rewrite *rewrite, Error *error) {
+    Blob *blob = &rewrite->blob;
+    if (!blob->size)
+        return session_run(rewrite->session, "DELETE FROM batches WHERE sequence = ?",
+                           SQL_ARGS(SQL_INT(rewrite->batch)), error);
+    pack_checksum(blob);
+    return session_run(rewrite->session, "UPDATE batches SET events = ? WHERE sequence = ?",
+                       SQL_ARGS(SQL_BLOB(blob->bytes, blob->size), SQL_INT(rewrite->batch)), error);
+}
+
+static bool rewrite_batch(Session *session, uint64_t batch, Error *error) {
+    Rewrite rewrite = {.session = session, .batch = batch, .users = g_hash_table_new(NULL, NULL)};
+    bool rewritten = sql_each(session->db, "SELECT events FROM batches WHERE sequence = ?",
+                              SQL_ARGS(SQL_INT(batch)), repack, &rewrite, error) &&
+                     replace_batch(&rewrite, error);
+    g_hash_table_unref(rewrite.users);
+    history_clear(&rewrite.unused);
+    blob_clear(&rewrite.blob);
+    return rewritten;
+}
+
+static int batch_compare(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static bool flush_batches(Session *session, Error *error) {
+    GArray *list = session->draft->changed_batches;
+    uint64_t *batches = (uint64_t *)list->data;
+    size_t count = sort_unique(batches, list->len, sizeof *batches, batch_compare);
+    for (size_t i = 0; i < count; i++)
+        if (!rewrite_batch(session, batches[i], error))
+            return false;
+    g_array_set_size(list, 0);
+    return true;
+}
+
+// ---- The rest of a draft
+
+static bool flush_names(Session *session, Error *error) {
+    static const char *const INSERTS[NAME_KINDS] = {
+        [NAMES_USERS] = "INSERT INTO users VALUES (?, ?)",
+        [NAMES_NODES] = "INSERT INTO nodes VALUES (?, ?)",
+        [NAMES_RELATIONS] = "INSERT INTO relations VALUES (?, ?)",
+        [NAMES_TYPES] = "INSERT INTO types VALUES (?, ?)"};
+    const Names *names = session->draft->view.names;
+    for (NameKind kind = 0; kind < NAME_KINDS; kind++)
+        for (Id *id = &session->saved[kind]; *id < names[kind].count; ++*id)
+            if (!session_run(session, INSERTS[kind],
+                             SQL_ARGS(SQL_INT(*id), SQL_TEXT(names_text(&names[kind], *id))),
+                             error))
+                return false;
+    return true;
+}
+
+static bool flush_catalogue(Session *session, Error *error) {
+    Draft *draft = session->draft;
+    GArray *items = draft->changed_items, *facts = draft->changed_facts;
+    uint64_t count = items->len + facts->len, first = session_number(session, count);
+    bool stored =
+        !count ||
+        (session_put_items(session, first, &draft->view, (Id *)items->data, items->len, error) &&
+         session_put_facts(session, first + items->len, &draft->view, (Triple *)facts->data,
+                           facts->len, error) &&
+         session_prune(session, first, first + count - 1, error));
+    g_array_set_size(items, 0);
+    g_array_set_size(facts, 0);
+    return stored;
+}
+
+bool session_flush(Session *session, Error *error) {
+    draft_settle(session->draft);
+    return flush_names(session, error) && flush_catalogue(session, error) &&
+           flush_batches(session, error);
+}
