@@ -11,6 +11,7 @@
 
 #include "core/learn/network.h"
 #include "core/math/combine.h"
+#include "core/models/choose.h"
 #include "core/models/paths.h"
 #include "core/models/supply.h"
 
@@ -19,9 +20,9 @@ enum { TYPE_USER, TYPE_ITEM, TYPE_REACHED };
 enum { PATHS_AT_ONCE = 512, PATHS_EXPLAINED = 48 };
 
 static const Option OPTIONS[] = {
-    {"dim", OPTION_INTEGER, 16, 1, 256,
+    {"dimensions", OPTION_INTEGER, 16, 1, 256,
      .help = "The size of an entity's vector. The paper uses 64"},
-    {"tag_dim", OPTION_INTEGER, 8, 1, 256,
+    {"tag_dimensions", OPTION_INTEGER, 8, 1, 256,
      .help = "The size of a type's vector and a relation's. The paper uses 32"},
     {"hidden", OPTION_INTEGER, 16, 1, 512, .help = "The size of the LSTM. The paper uses 256"},
     {"path_nodes", OPTION_INTEGER, 4, 4, MAX_PATH_NODES,
@@ -33,8 +34,8 @@ static const Option OPTIONS[] = {
      .help = "A path counts less by this power of each degree on its way. 0 counts all alike"},
     {"link_vectors", OPTION_FLAG, 1, 0, 1,
      .help = "Whether the LSTM is told the relations. Off is the paper's KPRN-r"},
-    {"candidates", OPTION_INTEGER, 100, 1, 10000,
-     .help = "How many items a request re-ranks, at the least"},
+    {"shortlist", OPTION_INTEGER, 100, 0, 10000,
+     .help = "Items that a request re-ranks beyond those it asks for"},
     {"loss", OPTION_CHOICE, LOSS_CROSS_ENTROPY, 0, LOSS_CROSS_ENTROPY,
      "What training minimises. The paper uses cross-entropy", LOSS_NAMES},
     {0},
@@ -47,7 +48,7 @@ typedef struct {
     Parameter dense, dense_bias, output, output_bias, floor_slope, floor_bias;
 
     const Options *options;
-    size_t n_paths, n_candidates;
+    size_t n_paths, shortlist;
     float gamma;
     bool link_vectors;
 
@@ -78,8 +79,8 @@ static Id *find_types(const Graph *graph, uint32_t n_items) {
 
 static Kprn *kprn_new(Supply supply, const Options *options, uint32_t n_users, uint32_t n_nodes,
                       uint32_t n_relations) {
-    uint32_t dim = (uint32_t)options_get(options, "dim");
-    uint32_t tag = (uint32_t)options_get(options, "tag_dim");
+    uint32_t dim = (uint32_t)options_get(options, "dimensions");
+    uint32_t tag = (uint32_t)options_get(options, "tag_dimensions");
     uint32_t hidden = (uint32_t)options_get(options, "hidden");
     uint32_t n_types = TYPE_REACHED + n_relations, n_links = LINK_TRIPLE + 2 * n_relations;
     Kprn *k = g_new0(Kprn, 1);
@@ -97,7 +98,7 @@ static Kprn *kprn_new(Supply supply, const Options *options, uint32_t n_users, u
     k->floor_bias = supply_parameter(supply, (Parameter){"floor_bias", 1, .columns = 1});
     k->options = options;
     k->n_paths = (size_t)options_get(options, "paths");
-    k->n_candidates = (size_t)options_get(options, "candidates");
+    k->shortlist = (size_t)options_get(options, "shortlist");
     k->gamma = (float)options_get(options, "gamma");
     k->link_vectors = options_get(options, "link_vectors") != 0;
     return k;
@@ -305,7 +306,7 @@ static void freeze(void *net, const Dataset *learnt, Pool *pool, Arrays *arrays)
 
 static size_t bytes_needed(const Dataset *data, const Options *options) {
     size_t vertices = (size_t)data->n_users + data->graph.n_nodes;
-    return network_bytes(data, vertices * (size_t)options_get(options, "dim")) +
+    return network_bytes(data, vertices * (size_t)options_get(options, "dimensions")) +
            3 * sizeof(Edge) * data->graph.start[data->graph.n_nodes];
 }
 
@@ -375,16 +376,9 @@ static void search(void *state, Top *top, Arena *arena) {
         counts[item] = query->k->popularity[item] * 1e-25F;
     Rng rng = rng_new(0, 0);
     reach_spread(query->reach, counts, &rng, arena);
-    Top shortlist = top_new(MAX(query->k->n_candidates, top->k), top->mask, arena);
+    Top shortlist = top_new(top->k + query->k->shortlist, top->mask, arena);
     top_offer_all(&shortlist, 0, counts, n_items);
-
-    Id *items = arena_new(arena, Id, shortlist.count);
-    float *scores = arena_new(arena, float, shortlist.count);
-    for (size_t i = 0; i < shortlist.count; i++)
-        items[i] = shortlist.heap[i].item;
-    score(state, items, shortlist.count, scores, arena);
-    for (size_t i = 0; i < shortlist.count; i++)
-        top_offer(top, items[i], scores[i]);
+    choose_items(&shortlist, score, state, top, arena);
 }
 
 // Leaves the person out, and joins the two steps through any other user into one.
@@ -399,11 +393,6 @@ static Reason reason_for(const Path *path, float share) {
                 (Edge){next, (link - LINK_TRIPLE) / 2, (link - LINK_TRIPLE) % 2};
     }
     return reason;
-}
-
-static int stronger_first(const void *left, const void *right) {
-    float a = ((const Reason *)left)->weight, b = ((const Reason *)right)->weight;
-    return (a < b) - (a > b);
 }
 
 // Paths that differ only in the users on their way make one reason, with the sum of their shares.
@@ -426,9 +415,7 @@ static size_t explain(void *state, Id item, Reason *reasons, size_t most, Arena 
         else
             found[count++] = reason;
     }
-    qsort(found, count, sizeof *found, stronger_first);
-    memcpy(reasons, found, MIN(count, most) * sizeof *found);
-    return MIN(count, most);
+    return choose_reasons(found, count, reasons, most);
 }
 
 static const Network NETWORK = {

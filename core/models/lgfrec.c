@@ -15,7 +15,7 @@ enum { USERS, ITEMS, N_SIDES };
 enum { MAX_LAYERS = 6 };
 
 static const Option OPTIONS[] = {
-    {"dim", OPTION_INTEGER, 64, 1, 512, .help = "The size of a vector"},
+    {"dimensions", OPTION_INTEGER, 64, 1, 512, .help = "The size of a vector"},
     {"layers", OPTION_INTEGER, AUTOMATIC, 0, MAX_LAYERS,
      .help = "How often the filter is applied. Sparse data gets more. The paper uses 1"},
     {"node_dropout", OPTION_REAL, 0, 0, 0.9,
@@ -93,7 +93,7 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     Options *options = lesson->options;
     const Dataset *data = lesson->train;
     double likes = rows_total(&data->likes), per_user = likes / MAX(data->n_users, 1);
-    uint32_t dim = (uint32_t)options_get(options, "dim");
+    uint32_t dim = (uint32_t)options_get(options, "dimensions");
     options_settle(options, "learning_rate", 0.03);
     options_settle(options, "regularisation", 0.07);
     options_settle(options, "batch_size", ceil(likes / 4));
@@ -134,7 +134,8 @@ static void freeze(void *state, const Dataset *learnt, Pool *pool, Arrays *array
 
 // The tape holds two tensors for each layer, with their gradients, and a step's pairs.
 static size_t bytes_needed(const Dataset *data, const Options *options) {
-    size_t values = ((size_t)data->n_users + data->n_items) * (size_t)options_get(options, "dim");
+    size_t values =
+        ((size_t)data->n_users + data->n_items) * (size_t)options_get(options, "dimensions");
     double layers = options_get(options, "layers");
     size_t tensors = 4 * (isnan(layers) ? 3 : (size_t)layers);
     return network_bytes(data, values) +
@@ -154,7 +155,7 @@ typedef struct {
 } Query;
 
 static void *open_scorer(const Setting *setting, Shelf *shelf) {
-    uint32_t dim = (uint32_t)options_get(setting->options, "dim");
+    uint32_t dim = (uint32_t)options_get(setting->options, "dimensions");
     const float *users = shelf_floats(shelf, "users", setting->n_users, dim);
     const float *items = shelf_floats(shelf, "items", setting->n_items, dim);
     Scorer scorer = {.fold = fold_in_open(setting, shelf, users, items, dim)};

@@ -26,7 +26,7 @@ static const char *const SCALE_NAMES[N_SCALES] = {"item_scale", "day_scale", "we
 static const float LSTM_PACE = 0.15F;
 
 static const Option OPTIONS[] = {
-    {"dim", OPTION_INTEGER, 32, 1, 256, .help = "The size of a vector, and of each LSTM"},
+    {"dimensions", OPTION_INTEGER, 32, 1, 256, .help = "The size of a vector, and of each LSTM"},
     {"hops", OPTION_INTEGER, AUTOMATIC, 0, MAX_BLENDED,
      .help = "L: how far from an item the graph is read. 2 with a graph. The paper uses 3"},
     {"neighbours", OPTION_INTEGER, 8, 1, 64, .help = "The most entities sampled at each hop"},
@@ -49,25 +49,27 @@ static const Option OPTIONS[] = {
 
 typedef struct {
     size_t dim, n_views;
-    uint32_t window, recent;
-    bool scales[N_SCALES], learnt_attention, has_bias;
-    Parameter entities, biases;
+    uint32_t n_items, window, recent;
+    bool scales[N_SCALES], learnt_attention;
+    Parameter entities;
+    Parameter biases; // may have no values
     Lstm lstms[N_SCALES];
     Parameter queries, keys, values, beta;
     Rows hops; // row item · n_views + l holds the item's neighbours l + 1 hops away
 } Mtfe;
 
 static Mtfe mtfe_new(Supply supply, const Options *options, uint32_t n_items, uint32_t n_nodes) {
-    uint32_t dim = (uint32_t)options_get(options, "dim");
+    uint32_t dim = (uint32_t)options_get(options, "dimensions");
     Mtfe m = {.dim = dim,
+              .n_items = n_items,
               .n_views =
                   options_get(options, "hops") > 1 ? (size_t)options_get(options, "hops") : 1,
               .window = (uint32_t)options_get(options, "window"),
               .recent = (uint32_t)options_get(options, "recent"),
-              .learnt_attention = options_get(options, "attention") == ATTENTION_LEARNT,
-              .has_bias = options_get(options, "item_bias") != 0};
+              .learnt_attention = options_get(options, "attention") == ATTENTION_LEARNT};
     m.entities = supply_parameter(supply, (Parameter){"entities", n_nodes, dim, .spread = 0.05F});
-    m.biases = supply_parameter(supply, (Parameter){"biases", n_items, .columns = 1});
+    if (options_get(options, "item_bias") != 0)
+        m.biases = supply_parameter(supply, (Parameter){"biases", n_items, .columns = 1});
     for (Scale scale = 0; scale < N_SCALES; scale++) {
         m.scales[scale] = options_get(options, SCALE_NAMES[scale]) != 0;
         if (m.scales[scale])
@@ -194,13 +196,13 @@ static Tensor *score_items(const Mtfe *m, Tape *tape, Person person, const Id *i
         gates[l] = person.recent ? products(tape, person.recent, view, crossed) : NULL;
     }
     Tensor *bias =
-        m->has_bias ? tape_gather(tape, tape_table(tape, &m->biases), items, count) : NULL;
+        m->biases.values ? tape_gather(tape, tape_table(tape, &m->biases), items, count) : NULL;
     return tape_blend(tape, values, gates, m->n_views, bias);
 }
 
 // [positions][negatives]. All positions share them, and a small catalogue is taken whole.
 static Tensor *score_negatives(const Net *net, Tape *tape, Person person, const Lines *lines) {
-    uint32_t n_items = net->m.biases.rows;
+    uint32_t n_items = net->m.n_items;
     size_t count = MIN(net->negatives, n_items);
     Id *items = arena_new(tape->arena, Id, count);
     for (Id j = 0; j < count; j++)
@@ -251,13 +253,15 @@ static void use(void *net, const Sampler *sampler) {
     windows_use(&((Net *)net)->windows, sampler);
 }
 
-// The user then starts near the sum of their latest likes, and the vectors learn from the first
+// Starts the finest scale near a plain sum of its inputs, so that the vectors learn from the first
 // step. From a random start they wait for the LSTM, which meanwhile overfits.
-static void start_as_running_sum(const Lstm *lstm) {
-    size_t dim = lstm->recurrent.rows;
-    for (size_t i = 0; i < dim; i++) {
-        lstm->input.values[(i * N_GATES + GATE_CELL) * dim + i] += 2;
-        lstm->bias.values[GATE_FORGET * dim + i] = 2;
+static void start_as_running_sum(const Mtfe *m) {
+    Scale finest = 0;
+    while (finest < N_SCALES && !m->scales[finest])
+        finest++;
+    for (size_t i = 0; finest < N_SCALES && i < m->dim; i++) {
+        m->lstms[finest].input.values[(i * N_GATES + GATE_CELL) * m->dim + i] += 2;
+        m->lstms[finest].bias.values[GATE_FORGET * m->dim + i] = 2;
     }
 }
 
@@ -274,8 +278,7 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
 
     Net *net = g_new0(Net, 1);
     net->m = mtfe_new((Supply){.fresh = parameters}, options, data->n_items, data->graph.n_nodes);
-    if (net->m.scales[SCALE_ITEM])
-        start_as_running_sum(&net->m.lstms[SCALE_ITEM]);
+    start_as_running_sum(&net->m);
     uint32_t width = hops > 0 ? (uint32_t)options_get(options, "neighbours") : 0;
     net->m.hops = hops_sample(data, net->m.n_views, width, rng_next(&parameters->rng));
     net->negatives = (size_t)options_settle(options, "negatives", 128);
@@ -300,7 +303,7 @@ static void freeze(void *state, const Dataset *learnt, Pool *pool, Arrays *array
 }
 
 static size_t bytes_needed(const Dataset *data, const Options *options) {
-    size_t dim = (size_t)options_get(options, "dim");
+    size_t dim = (size_t)options_get(options, "dimensions");
     double hops = options_get(options, "hops");
     size_t views = data->n_items * (isnan(hops) ? 2 : (size_t)MAX(hops, 1));
     return network_bytes(data, data->graph.n_nodes * dim) +
@@ -311,7 +314,6 @@ static size_t bytes_needed(const Dataset *data, const Options *options) {
 
 typedef struct {
     Mtfe m;
-    uint32_t n_items;
     float *views; // [n_views][n_items][dim]
     DotIndex *indexes[MAX_BLENDED];
 } Scorer;
@@ -324,7 +326,7 @@ typedef struct {
 } Query;
 
 static float *view_of(const Scorer *scorer, size_t l, Id item) {
-    return scorer->views + (l * scorer->n_items + item) * scorer->m.dim;
+    return scorer->views + (l * scorer->m.n_items + item) * scorer->m.dim;
 }
 
 static void *open_scorer(const Setting *setting, Shelf *shelf) {
@@ -334,7 +336,7 @@ static void *open_scorer(const Setting *setting, Shelf *shelf) {
     if (shelf->failed)
         return NULL;
     Scorer *scorer = g_new(Scorer, 1);
-    *scorer = (Scorer){m, setting->n_items, .views = g_new(float, (m.hops.count * m.dim))};
+    *scorer = (Scorer){m, .views = g_new(float, (m.hops.count * m.dim))};
     g_auto(Arena) arena = {0};
     for (size_t l = 0; l < m.n_views; l++) {
         for (Id item = 0; item < setting->n_items; item++) {
@@ -367,7 +369,7 @@ static void *prepare(const void *state, const Taste *taste, Arena *arena) {
         Timeline timeline = {1, (uint32_t[]){0, count},
                              taste->likes.times ? taste->likes.times + skipped : NULL, true};
         Tape tape = {.arena = arena};
-        Tensor *views = tape_constant(&tape, scorer->views, scorer->n_items, m->dim);
+        Tensor *views = tape_constant(&tape, scorer->views, scorer->m.n_items, m->dim);
         Tensor *x = tape_gather(&tape, views, taste->likes.items + skipped, count);
         Person person = read_history(m, &tape, x, &timeline);
         query.user = person.user->values;
@@ -387,7 +389,7 @@ VECTORISED static float score_item(const Query *query, Id item, size_t *best) {
         *best = values[l] > values[*best] ? l : *best;
     }
     vector_softmax(theta, m->n_views);
-    float score = m->biases.values[item];
+    float score = m->biases.values ? m->biases.values[item] : 0;
     for (size_t l = 0; l < m->n_views; l++)
         score += theta[l] * values[l];
     return score;
