@@ -10,6 +10,9 @@
 enum { USUAL_K = 10, MAX_K = 1000, MAX_IDS = 10000, MAX_SEEDS = 100 };
 enum { USUAL_MATCHES = 20, MAX_MATCHES = 100, MAX_SEARCH_BYTES = 1024 };
 
+// A query beyond these may take milliseconds, and must not hold up a connection's thread.
+enum { QUICK_ITEMS = 256, QUICK_EXPLAINED = 50, QUICK_CATALOGUE = 200000 };
+
 #define PERSON_FIELDS "user", "history", "version"
 #define PAGE_FIELDS                                                                                \
     "k", "candidates", "exclude", "filter", "cap", "include_seen", "explain", "fields", "cursor"
@@ -88,8 +91,16 @@ static bool read_page_options(Asking *asking, Error *error) {
     query->k = (size_t)k;
     query->candidates = field_value(body, "candidates") ? &asking->candidates : NULL;
     return read_wanted_fields(body, caller, &asking->desk, &asking->wanted, error) &&
-           read_caps(body, caller, &asking->desk, query, error) &&
-           read_filter(body, caller, &asking->desk, query, error);
+           read_caps(body, caller, &asking->desk, query, error);
+}
+
+// A filter or a cap that few items pass makes a query look at them all.
+static bool is_costly(const Asking *asking) {
+    const Query *query = &asking->query;
+    bool selective = query->n_caps || field_value(&asking->body, "filter");
+    return asking->candidates.count > QUICK_ITEMS ||
+           query->k > (query->explain ? QUICK_EXPLAINED : QUICK_ITEMS) ||
+           (selective && view_item_log_length(asking->desk.view) > QUICK_CATALOGUE);
 }
 
 // Ends the open reply with where it came from, and sends it.
@@ -112,21 +123,30 @@ static bool reply_signed(const Asking *asking, JsonWriter *out, Source source) {
     return reply_written(asking->request, 200, out);
 }
 
-static bool reply_page(const Asking *asking, const Page *page) {
-    JsonWriter out = {.arena = asking->desk.arena};
+// Recommends, or finds items like the seeds where there are some.
+static bool reply_page(Asking *asking, Ids seeds, Error *error) {
+    Request *request = asking->request;
+    const Desk *desk = &asking->desk;
+    Query *query = &asking->query;
+    if (!read_page_options(asking, error))
+        return false;
+    if (is_costly(asking) && request_move_aside(request))
+        return true;
+    if (!read_filter(&asking->body, &request->caller, desk, query, error))
+        return false;
+    Page page = seeds.count ? query_similar(desk, query, seeds) : query_recommend(desk, query);
+
+    JsonWriter out = {.arena = desk->arena};
     put_open(&out, NULL, '{');
-    put_page(&out, asking->desk.view, &asking->query, asking->wanted, page);
-    versions_count_reply(asking->request->app->versions, &asking->choice);
-    return reply_signed(asking, &out, page->source);
+    put_page(&out, desk->view, query, asking->wanted, &page);
+    versions_count_reply(request->app->versions, &asking->choice);
+    return reply_signed(asking, &out, page.source);
 }
 
 static bool recommend(Request *request, Error *error) {
     Asking asking = {.request = request};
-    if (!read_person(&asking, NAMES(PERSON_FIELDS, PAGE_FIELDS), error) ||
-        !read_page_options(&asking, error))
-        return false;
-    Page page = query_recommend(&asking.desk, &asking.query);
-    return reply_page(&asking, &page);
+    return read_person(&asking, NAMES(PERSON_FIELDS, PAGE_FIELDS), error) &&
+           reply_page(&asking, (Ids){0}, error);
 }
 
 static bool read_seeds(const Asking *asking, Ids *seeds, Error *error) {
@@ -152,11 +172,8 @@ static bool read_seeds(const Asking *asking, Ids *seeds, Error *error) {
 static bool similar(Request *request, Error *error) {
     Asking asking = {.request = request};
     Ids seeds = {0};
-    if (!read_person(&asking, NAMES("item", "items", PERSON_FIELDS, PAGE_FIELDS), error) ||
-        !read_page_options(&asking, error) || !read_seeds(&asking, &seeds, error))
-        return false;
-    Page page = query_similar(&asking.desk, &asking.query, seeds);
-    return reply_page(&asking, &page);
+    return read_person(&asking, NAMES("item", "items", PERSON_FIELDS, PAGE_FIELDS), error) &&
+           read_seeds(&asking, &seeds, error) && reply_page(&asking, seeds, error);
 }
 
 static bool predict(Request *request, Error *error) {
@@ -166,6 +183,8 @@ static bool predict(Request *request, Error *error) {
         !field_require(&asking.body, "items", error) ||
         !field_ids(&asking.body, "items", MAX_IDS, &names, error))
         return false;
+    if (names.count > QUICK_ITEMS && request_move_aside(request))
+        return true;
     Prediction prediction =
         query_predict(&asking.desk, &asking.query, find_nodes(&asking.desk, &names));
 
