@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
+#include "storage/backup.h"
 #include "storage/database/writer.h"
 #include "storage/database/writes.h"
 
@@ -78,6 +79,7 @@ static bool open_primary(Store *store, bool replicated, Error *error) {
     if (!sql_script(db, "BEGIN", error) || !replay_catch_up(&store->replay, db, error) ||
         !sql_script(db, "COMMIT", error) || !primary_accept(&store->primary, replicated, error))
         return error_prefix(error, "%s: ", store->path);
+    backup_sweep(store->path);
     store->writer = writer_start(&store->primary, &store->replay, replicated);
     return true;
 }

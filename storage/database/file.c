@@ -91,9 +91,21 @@ bool file_verify(sqlite3 *db, const char *pragma, Error *error) {
 
 // ---- Copies
 
-bool file_copy_into(sqlite3 *db, const char *target, Error *error) {
-    g_autofree char *absolute = g_canonicalize_filename(target, NULL);
-    return sql_run(db, "VACUUM INTO ?", SQL_ARGS(SQL_TEXT(absolute)), error);
+int file_copy_temporary(sqlite3 *db, char *template, Error *error) {
+    int file = g_mkstemp_full(template, O_RDWR | O_CLOEXEC, OWNER_ONLY);
+    if (file < 0) {
+        system_error(error, "create", template);
+        return -1;
+    }
+    g_autofree char *absolute = g_canonicalize_filename(template, NULL);
+    if (sql_run(db, "VACUUM INTO ?", SQL_ARGS(SQL_TEXT(absolute)), error))
+        return file;
+    if (error->kind == ERROR_NO_SPACE)
+        error_set(error, ERROR_NO_SPACE, "there is no room for a copy of the database in %s",
+                  template);
+    close(file);
+    unlink(template);
+    return -1;
 }
 
 static bool sync_path(const char *path, Error *error) {
@@ -110,11 +122,11 @@ bool file_copy(sqlite3 *db, const char *target, Error *error) {
                          target);
     g_autofree char *partial = g_strconcat(target, ".partial-XXXXXX", NULL);
     g_autofree char *directory = g_path_get_dirname(target);
-    int file = g_mkstemp_full(partial, O_RDWR | O_CLOEXEC, OWNER_ONLY);
+    int file = file_copy_temporary(db, partial, error);
     if (file < 0)
-        return system_error(error, "create", target);
+        return false;
     close(file);
-    bool copied = file_copy_into(db, partial, error) && sync_path(partial, error) &&
+    bool copied = sync_path(partial, error) &&
                   (rename(partial, target) == 0 || system_error(error, "create", target));
     if (!copied)
         unlink(partial);

@@ -31,8 +31,9 @@ sqlite3 *file_open_reader(const char *path, Error *error);
 // `pragma` is "quick_check", or "integrity_check" to compare the indexes with their tables too.
 bool file_verify(sqlite3 *db, const char *pragma, Error *error);
 
-// Copies one moment of the database into an existing, empty file.
-bool file_copy_into(sqlite3 *db, const char *target, Error *error);
+// Copies one moment of the database to a file named as by mkstemp, which only its owner may read.
+// Returns a descriptor of it, or -1.
+int file_copy_temporary(sqlite3 *db, char *template, Error *error);
 
-// The same to a new file, which is private to its owner and appears whole or not at all.
+// The same to a new file, which appears whole or not at all.
 bool file_copy(sqlite3 *db, const char *target, Error *error);
