@@ -1,7 +1,6 @@
 // Each operation stands below its backward pass, which receives the same operands.
 #include "core/math/operations.h"
 
-#include <cblas.h>
 #include <float.h>
 
 #include "core/math/vector.h"
@@ -126,30 +125,12 @@ Tensor *tape_cells(Tape *tape, Tensor *from, const uint32_t *places, size_t coun
     return out;
 }
 
-// A factor of a matrix product: `values` is [rows][columns] before any transposition.
-typedef struct {
-    const float *values;
-    size_t rows, columns;
-    bool transposed;
-} Factor;
-
-static Factor values_of(const Tensor *tensor, bool transposed) {
-    return (Factor){tensor->values, tensor->rows, tensor->columns, transposed};
-}
-
-static Factor grads_of(const Tensor *tensor, bool transposed) {
-    return (Factor){tensor->grads, tensor->rows, tensor->columns, transposed};
-}
-
-// out = keep · out + a · b
-static void multiply(Factor a, Factor b, float keep, float *out) {
-    int rows = (int)(a.transposed ? a.columns : a.rows);
-    int inner = (int)(a.transposed ? a.rows : a.columns);
-    int columns = (int)(b.transposed ? b.rows : b.columns);
-    if (rows && inner && columns)
-        cblas_sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
-                    b.transposed ? CblasTrans : CblasNoTrans, rows, columns, inner, 1, a.values,
-                    (int)a.columns, b.values, (int)b.columns, keep, out, columns);
+static float *transposed(const Tensor *tensor, Arena *arena) {
+    float *values = arena_new(arena, float, tensor_size(tensor));
+    for (size_t row = 0; row < tensor->rows; row++)
+        for (size_t column = 0; column < tensor->columns; column++)
+            values[column * tensor->rows + row] = tensor_row(tensor, row)[column];
+    return values;
 }
 
 typedef struct {
@@ -157,10 +138,12 @@ typedef struct {
     float scale;
 } Binary;
 
-VECTORISED static void linear_backward(Tape *tape G_GNUC_UNUSED, const void *operands) {
+VECTORISED static void linear_backward(Tape *tape, const void *operands) {
     const Binary *op = operands;
-    multiply(grads_of(op->out, false), values_of(op->b, true), 1, op->a->grads);
-    multiply(values_of(op->a, true), grads_of(op->out, false), 1, op->b->grads);
+    size_t rows = op->a->rows, inputs = op->a->columns, outputs = op->out->columns;
+    matrix_apply(op->out->grads, rows, transposed(op->b, tape->arena), outputs, inputs,
+                 op->a->grads);
+    matrix_correlate(op->a->values, inputs, op->out->grads, outputs, rows, op->b->grads);
     for (size_t row = 0; op->bias && row < op->out->rows; row++)
         vector_add(op->bias->grads, 1, tensor_grad(op->out, row), op->out->columns);
 }
@@ -179,17 +162,21 @@ Tensor *tape_linear(Tape *tape, Tensor *x, Tensor *weights, Tensor *bias) {
 
 static void cross_backward(Tape *tape G_GNUC_UNUSED, const void *operands) {
     const Binary *op = operands;
-    multiply(grads_of(op->out, false), values_of(op->b, false), 1, op->a->grads);
-    multiply(grads_of(op->out, true), values_of(op->a, false), 1, op->b->grads);
+    const Tensor *a = op->a, *b = op->b;
+    matrix_apply(op->out->grads, a->rows, b->values, b->rows, b->columns, a->grads);
+    matrix_correlate(op->out->grads, b->rows, a->values, a->columns, a->rows, b->grads);
 }
 
 Tensor *tape_cross(Tape *tape, Tensor *a, Tensor *b) {
     Tensor *out = tape_tensor(tape, a->rows, b->rows);
-    if (tape->gradients) // OpenBLAS takes a lock, which a request must not
-        multiply(values_of(a, false), values_of(b, true), 0, out->values);
-    else
+    if (a->rows >= LANES && b->rows % LANES == 0) {
+        memset(out->values, 0, tensor_size(out) * sizeof(float));
+        matrix_apply(a->values, a->rows, transposed(b, tape->arena), a->columns, b->rows,
+                     out->values);
+    } else {
         for (size_t row = 0; row < a->rows; row++)
             matrix_dots(b->values, b->rows, b->columns, tensor_row(a, row), tensor_row(out, row));
+    }
     TAPE_RECORD(tape, cross_backward, Binary, .a = a, .b = b, .out = out);
     return out;
 }

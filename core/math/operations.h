@@ -31,7 +31,8 @@ Tensor *tape_cells(Tape *tape, Tensor *from, const uint32_t *places, size_t coun
 // x[rows][inputs] · weights[inputs][outputs] + bias[1][outputs]. `bias` may be NULL.
 Tensor *tape_linear(Tape *tape, Tensor *x, Tensor *weights, Tensor *bias);
 
-// [a->rows][b->rows]: every row of `a` dotted with every row of `b`.
+// [a->rows][b->rows]: every row of `a` dotted with every row of `b`. It is fastest when b->rows is
+// a multiple of LANES.
 Tensor *tape_cross(Tape *tape, Tensor *a, Tensor *b);
 
 // a + scale · b

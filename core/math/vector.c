@@ -1,6 +1,7 @@
 #include "core/math/vector.h"
 
 #include <float.h>
+#include <glib.h>
 #include <math.h>
 
 VECTORISED void vector_scale(float *x, float scale, size_t size) {
@@ -38,44 +39,68 @@ VECTORISED void matrix_dots(const float *matrix, size_t rows, size_t size, const
         dots[row] = vector_dot(matrix + row * size, x, size);
 }
 
-// The sums of a block stay in registers while it runs through the inputs.
-enum { BLOCK_ROWS = 4, BLOCK_COLUMNS = 2 * LANES };
+typedef struct {
+    const float *x, *weights;
+    size_t row_stride, input_stride; // in x
+    size_t inputs, outputs;
+    float *out;
+} Product;
 
-INLINE void apply_block(const float *x, size_t rows, const float *weights, size_t inputs,
-                        size_t outputs, float *out) {
-    Lanes left[BLOCK_ROWS], right[BLOCK_ROWS];
-    for (size_t row = 0; row < rows; row++) {
-        left[row] = *(Lanes *)(out + row * outputs);
-        right[row] = *(Lanes *)(out + row * outputs + LANES);
+// A block's sums stay in registers while it runs through the inputs. It takes about this many to
+// keep the multipliers busy: several rows of two vectors, or one wide row.
+enum { BLOCK_ROWS = 6, WIDE_ROW = 8 };
+
+INLINE void apply_block(Product p, size_t row, size_t column, size_t rows, size_t vectors) {
+    const float *x = p.x + row * p.row_stride;
+    float *out = p.out + row * p.outputs + column;
+    Lanes sums[2 * BLOCK_ROWS];
+#pragma GCC unroll 12
+    for (size_t k = 0; k < rows * vectors; k++)
+        sums[k] = ((Lanes *)(out + k / vectors * p.outputs))[k % vectors];
+    for (size_t i = 0; i < p.inputs; i++) {
+        const Lanes *weights = (const Lanes *)(p.weights + i * p.outputs + column);
+#pragma GCC unroll 12
+        for (size_t k = 0; k < rows * vectors; k++)
+            sums[k] += x[k / vectors * p.row_stride + i * p.input_stride] * weights[k % vectors];
     }
-    for (size_t i = 0; i < inputs; i++) {
-        for (size_t row = 0; row < rows; row++) {
-            left[row] += x[row * inputs + i] * *(const Lanes *)(weights + i * outputs);
-            right[row] += x[row * inputs + i] * *(const Lanes *)(weights + i * outputs + LANES);
-        }
-    }
-    for (size_t row = 0; row < rows; row++) {
-        *(Lanes *)(out + row * outputs) = left[row];
-        *(Lanes *)(out + row * outputs + LANES) = right[row];
-    }
+#pragma GCC unroll 12
+    for (size_t k = 0; k < rows * vectors; k++)
+        ((Lanes *)(out + k / vectors * p.outputs))[k % vectors] = sums[k];
 }
 
-INLINE void apply_rows(const float *x, size_t rows, const float *weights, size_t inputs,
-                       size_t outputs, float *out) {
+INLINE void apply_rows(Product p, size_t first, size_t rows) {
+    const size_t wide = (size_t)WIDE_ROW * LANES, narrow = (size_t)2 * LANES;
     size_t done = 0;
-    for (; done + BLOCK_COLUMNS <= outputs; done += BLOCK_COLUMNS)
-        apply_block(x, rows, weights + done, inputs, outputs, out + done);
-    for (size_t row = 0; row < rows && done < outputs; row++)
-        for (size_t i = 0; i < inputs; i++)
-            vector_add(out + row * outputs + done, x[row * inputs + i],
-                       weights + i * outputs + done, outputs - done);
+    for (; rows == 1 && done + wide <= p.outputs; done += wide)
+        apply_block(p, first, done, 1, WIDE_ROW);
+    for (; done + narrow <= p.outputs; done += narrow)
+        apply_block(p, first, done, rows, 2);
+    for (; done + LANES <= p.outputs; done += LANES)
+        apply_block(p, first, done, rows, 1);
+    for (size_t row = first; row < first + rows && done < p.outputs; row++)
+        for (size_t i = 0; i < p.inputs; i++)
+            vector_add(p.out + row * p.outputs + done, p.x[row * p.row_stride + i * p.input_stride],
+                       p.weights + i * p.outputs + done, p.outputs - done);
 }
 
-VECTORISED void matrix_apply(const float *x, size_t rows, const float *weights, size_t inputs,
-                             size_t outputs, float *out) {
+VECTORISED static void multiply(Product product, size_t rows) {
     size_t row = 0;
     for (; row + BLOCK_ROWS <= rows; row += BLOCK_ROWS)
-        apply_rows(x + row * inputs, BLOCK_ROWS, weights, inputs, outputs, out + row * outputs);
+        apply_rows(product, row, BLOCK_ROWS);
     for (; row < rows; row++)
-        apply_rows(x + row * inputs, 1, weights, inputs, outputs, out + row * outputs);
+        apply_rows(product, row, 1);
+}
+
+void matrix_apply(const float *x, size_t rows, const float *weights, size_t inputs, size_t outputs,
+                  float *out) {
+    multiply((Product){x, weights, inputs, 1, inputs, outputs, out}, rows);
+}
+
+void matrix_correlate(const float *a, size_t a_columns, const float *b, size_t b_columns,
+                      size_t rows, float *out) {
+    enum { CACHED_ROWS = 48 };
+    for (size_t row = 0; row < rows; row += CACHED_ROWS)
+        multiply((Product){a + row * a_columns, b + row * b_columns, 1, a_columns,
+                           MIN(CACHED_ROWS, rows - row), b_columns, out},
+                 a_columns);
 }

@@ -78,7 +78,14 @@ float vector_softmax(float *x, size_t size);
 // dots[i] = x · row i of matrix[rows][size]
 void matrix_dots(const float *matrix, size_t rows, size_t size, const float *x, float *dots);
 
+// These two need no packing, which makes them faster than OpenBLAS on the narrow matrices of a
+// network.
+
 // out[rows][outputs] += x[rows][inputs] · weights[inputs][outputs], for small weights. A row's
 // result does not depend on the other rows.
 void matrix_apply(const float *x, size_t rows, const float *weights, size_t inputs, size_t outputs,
                   float *out);
+
+// out[a_columns][b_columns] += the transpose of a[rows][a_columns] · b[rows][b_columns]
+void matrix_correlate(const float *a, size_t a_columns, const float *b, size_t b_columns,
+                      size_t rows, float *out);

@@ -130,7 +130,8 @@ Tensor *convolution_score_batch(const void *context, Tape *tape, const Batch *ba
     Tensor *nodes = tape_table(tape, &net->embeddings.nodes);
     for (size_t i = 0; i < batch->pairs; i++)
         embeddings_penalise(&net->embeddings, nodes, batch->items[i], batch->shares[i]);
-    return score_pairs(net, tape, embeddings_users(&net->embeddings, tape, batch),
+    return score_pairs(net, tape,
+                       embeddings_users(&net->embeddings, tape, batch, batch->targets.runs),
                        (Level){.count = batch->pairs, .runs = batch->runs, .nodes = batch->items});
 }
 

@@ -41,15 +41,14 @@ struct Convolution {
 };
 
 // The rows that the models' own tables start with.
-#define CONVOLUTION_OPTIONS                                                                         \
-    {"dimensions", OPTION_INTEGER, 32, 1, 512, "Size of every vector", NULL},                       \
-        {"layer_pace", OPTION_REAL, 0.003,                                                          \
-         1e-6,         1,           "Learning rate of the layers, relative to that of the vectors", \
-         NULL},                                                                                     \
-    {                                                                                               \
-        "shortlist", OPTION_INTEGER, 100, 0, 1e9,                                                   \
-            "Items beyond those asked for that a search scores exactly", NULL                       \
-    }
+// clang-format off
+#define CONVOLUTION_OPTIONS(pace)                                                                  \
+    {"dimensions", OPTION_INTEGER, 32, 1, 512, "Size of every vector", NULL},                      \
+    {"layer_pace", OPTION_REAL, pace, 1e-6, 1,                                                     \
+     "Learning rate of the layers, relative to that of the vectors", NULL},                        \
+    {"shortlist", OPTION_INTEGER, 100, 0, 1e9,                                                     \
+     "Items beyond those asked for that a search scores exactly", NULL}
+// clang-format on
 
 void *convolution_create(const Variant *variant, const Lesson *lesson, Parameters *parameters,
                          Plan *plan);

@@ -16,7 +16,8 @@ const Option EMBEDDING_OPTIONS[] = {
 };
 
 static const float STARTING_SPREAD = 0.05F;
-enum { EXPLAINED_LIKES = 256 }; // reasons start from the latest likes only
+static const float RELATION_PENALTY = 0.02F; // of all relations together, relative to a user's
+enum { EXPLAINED_LIKES = 256 };              // reasons start from the latest likes only
 
 size_t embeddings_bytes(const Dataset *data, const Options *options) {
     size_t rows = (size_t)data->n_users + data->graph.n_nodes + data->n_items / 2;
@@ -34,10 +35,9 @@ static Embeddings take_tables(Supply supply, const Setting *sizes, bool relation
     shape.name = "nodes";
     shape.rows = sizes->n_nodes;
     embeddings.nodes = supply_parameter(supply, shape);
-    shape.name = "relations";
-    shape.rows = sizes->n_relations;
-    if (relations)
-        embeddings.relations = supply_parameter(supply, shape);
+    if (relations) // at zero, attention starts even
+        embeddings.relations =
+            supply_parameter(supply, (Parameter){"relations", sizes->n_relations, .columns = size});
     shape.name = "users";
     shape.rows = sizes->n_users;
     shape.per_user = true;
@@ -105,11 +105,21 @@ Embeddings embeddings_open(const Setting *setting, Shelf *shelf, bool relations)
     return embeddings;
 }
 
-Tensor *embeddings_users(const Embeddings *embeddings, Tape *tape, const Batch *batch) {
+Tensor *embeddings_users(const Embeddings *embeddings, Tape *tape, const Batch *batch,
+                         size_t rows) {
     Tensor *table = tape_table(tape, &embeddings->users);
-    for (size_t run = 0; run < batch->targets.runs; run++)
+    float likes = 0;
+    for (size_t run = 0; run < batch->targets.runs; run++) {
         tape_penalise(table, batch->users[run], (float)batch->targets.liked[run]);
-    return tape_gather(tape, table, batch->users, batch->targets.runs);
+        likes += (float)batch->targets.liked[run];
+    }
+    Tensor *relations = tape_table(tape, &embeddings->relations);
+    for (Id relation = 0; relation < relations->rows; relation++)
+        tape_penalise(relations, relation, RELATION_PENALTY * likes / (float)relations->rows);
+    Id *users = arena_new(tape->arena, Id, rows);
+    for (size_t row = 0; row < rows; row++)
+        users[row] = row < batch->targets.runs ? batch->users[row] : NO_ID;
+    return tape_gather(tape, table, users, rows);
 }
 
 void embeddings_penalise(const Embeddings *embeddings, Tensor *nodes, Id item, float share) {

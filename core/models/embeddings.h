@@ -29,8 +29,9 @@ Embeddings embeddings_open(const Setting *setting, Shelf *shelf, bool relations)
 // Adds the sample, and returns the new array "typical_user": the mean over all likes.
 const float *embeddings_freeze(const Embeddings *embeddings, const Dataset *learnt, Arrays *arrays);
 
-// Penalises the users of a batch, and returns their vectors [runs][size].
-Tensor *embeddings_users(const Embeddings *embeddings, Tape *tape, const Batch *batch);
+// Penalises the users of a batch and the relations. Returns the users' vectors, padded with zeros
+// to [rows][size].
+Tensor *embeddings_users(const Embeddings *embeddings, Tape *tape, const Batch *batch, size_t rows);
 
 // Penalises an item, and more lightly its neighbours.
 void embeddings_penalise(const Embeddings *embeddings, Tensor *nodes, Id item, float share);

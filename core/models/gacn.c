@@ -9,7 +9,7 @@
 #include "core/models/convolution.h"
 
 static const Option OPTIONS[] = {
-    CONVOLUTION_OPTIONS,
+    CONVOLUTION_OPTIONS(0.0005),
     {"reencode", OPTION_FLAG, 1, 0, 1, "Re-encodes the user for each item; else the score is u.x",
      NULL},
     {"hidden", OPTION_INTEGER, 64, 1, 1024, "Size of the re-encoder's hidden layer", NULL},

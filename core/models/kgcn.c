@@ -6,7 +6,7 @@
 // A user thus weighs kinds of fact, such as directors against genres.
 #include "core/models/convolution.h"
 
-static const Option OPTIONS[] = {CONVOLUTION_OPTIONS, {0}};
+static const Option OPTIONS[] = {CONVOLUTION_OPTIONS(0.003), {0}};
 
 // There are far fewer relations than edges, so each u·r is taken once.
 static Tensor *attend(const Convolution *net, Tape *tape, Tensor *users, const Level *level) {

@@ -117,13 +117,18 @@ static void widen(Field *field, const Net *net, Arena *arena) {
     }
 }
 
+// The grid's rows are padded to whole vectors.
+static size_t grid_width(const Batch *batch) {
+    return (batch->targets.runs + LANES - 1) / LANES * LANES;
+}
+
 // Sets cells[pair] to the pair's place in the grid.
 static Field *field_new(const Net *net, const Batch *batch, uint32_t *cells, Arena *arena) {
     const Embeddings *embeddings = &net->embeddings;
     Numbering items = numbering_new(MIN(batch->pairs, embeddings->n_items), arena);
     for (size_t i = 0; i < batch->pairs; i++)
         cells[i] =
-            numbering_add(&items, batch->items[i]) * (uint32_t)batch->targets.runs + batch->runs[i];
+            numbering_add(&items, batch->items[i]) * (uint32_t)grid_width(batch) + batch->runs[i];
     size_t most = items.count;
     for (size_t hop = 0; hop < embeddings->hops; hop++)
         most = MIN(most * (1 + embeddings->most_neighbours), embeddings->nodes.rows);
@@ -209,14 +214,14 @@ VECTORISED static Tensor *take_hop(Tape *tape, Hop hop, size_t nodes) {
 
 static void penalise(const Net *net, Tensor *nodes, const Field *field, const Batch *batch,
                      const uint32_t *cells, Arena *arena) {
-    float *shares = arena_alloc0(arena, field->within[0], batch->targets.runs * sizeof(float));
+    float *shares = arena_alloc0(arena, field->within[0], grid_width(batch) * sizeof(float));
     for (size_t i = 0; i < batch->pairs; i++)
         shares[cells[i]] += batch->shares[i];
     for (size_t item = 0; item < field->within[0]; item++) {
         float share = 0;
 #pragma omp simd reduction(+ : share)
         for (size_t run = 0; run < batch->targets.runs; run++)
-            share += shares[item * batch->targets.runs + run];
+            share += shares[item * grid_width(batch) + run];
         embeddings_penalise(&net->embeddings, nodes, field->nodes.ids[item], share);
     }
 }
@@ -229,7 +234,7 @@ static Tensor *score_batch(const void *context, Tape *tape, const Batch *batch) 
     const Field *field = field_new(net, batch, cells, tape->arena);
     Tensor *nodes = tape_table(tape, &embeddings->nodes);
     Tensor *relations = tape_table(tape, &embeddings->relations);
-    Tensor *users = embeddings_users(embeddings, tape, batch);
+    Tensor *users = embeddings_users(embeddings, tape, batch, grid_width(batch));
 
     Tensor *dots =
         tape_cross(tape, tape_gather(tape, nodes, field->nodes.ids, field->nodes.count), users);
@@ -237,8 +242,8 @@ static Tensor *score_batch(const void *context, Tape *tape, const Batch *batch) 
         tape, tape_gather(tape, relations, field->relations.ids, field->relations.count), users);
     Tensor *sum = dots;
     for (size_t hop = embeddings->hops; hop--;) {
-        float *scales = arena_new(tape->arena, float, users->rows);
-        for (size_t run = 0; run < users->rows; run++)
+        float *scales = arena_new0(tape->arena, float, users->rows);
+        for (size_t run = 0; run < batch->targets.runs; run++)
             scales[run] = (hop ? 1 : alpha(net)) *
                           user_factor(net, rows_length(net->likes, batch->users[run]));
         sum = take_hop(
