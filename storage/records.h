@@ -1,4 +1,4 @@
-// The server's own bookkeeping: jobs, named settings, and what came of an online split.
+// The server's own bookkeeping: jobs and named settings.
 #pragma once
 
 #include <jansson.h>
@@ -8,17 +8,10 @@
 // Runs one statement on the writer thread, in a transaction of its own.
 bool store_run(Store *store, const char *sql, const SqlValue *arguments, Error *error);
 
-// A job's record has "id", "state" and "attempts". Saving forgets all but the newest JOBS_KEPT.
+// A job's record has its "id". Saving forgets all but the newest JOBS_KEPT.
 enum { JOBS_KEPT = 200 };
 bool job_save(Store *store, const json_t *record, Error *error);
 json_t *jobs_load(Store *store, Error *error); // oldest first
 
 bool setting_save(Store *store, const char *name, const json_t *object, Error *error);
 json_t *setting_load(sqlite3 *db, const char *name, Error *error); // {} when there is none
-
-// Among the replies whose request_id starts in a given way, those that events point back at.
-typedef struct {
-    int64_t shown, clicked;
-} Feedback;
-
-bool feedback_count(Store *store, const char *prefix, Feedback *feedback, Error *error);

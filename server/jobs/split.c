@@ -18,9 +18,28 @@ static Estimate click_rate(int64_t clicked, int64_t total) {
 
 typedef struct {
     json_int_t version, replies;
-    Feedback feedback;
+    json_int_t shown,
+        clicked; // replies that an impression, or an event of interest, points back at
     Estimate rate;
 } Arm;
+
+// A reply goes to one user, so repeats are looked for among that user's events alone.
+static json_int_t count_replies(const View *view, const char *prefix, Meaning meaning) {
+    g_autoptr(GTree) replies = g_tree_new((GCompareFunc)strcmp);
+    json_int_t count = 0;
+    for (Id user = 0; user < view_user_limit(view); user++) {
+        size_t n_events = view_may_have_ids(view, user) ? view_event_count(view, user) : 0;
+        for (size_t position = 0; position < n_events; position++) {
+            StoredEvent event = view_event(view, user, position);
+            if (event.meaning == meaning && event.request_id &&
+                g_str_has_prefix(event.request_id, prefix))
+                g_tree_insert(replies, (gpointer)event.request_id, NULL);
+        }
+        count += g_tree_nnodes(replies);
+        g_tree_remove_all(replies);
+    }
+    return count;
+}
 
 // Intervals that do not overlap are a stricter test than 95%, which leaves room for the fact that
 // one user's clicks are not independent.
@@ -34,25 +53,25 @@ static json_t *verdict(const Arm arms[2]) {
 
 static json_t *arm_to_json(const Arm *arm) {
     return json_pack("{s:I, s:I, s:I, s:I, s:o}", "version", arm->version, "replies", arm->replies,
-                     "shown", (json_int_t)arm->feedback.shown, "clicked",
-                     (json_int_t)arm->feedback.clicked, "click_rate", estimate_to_json(arm->rate));
+                     "shown", arm->shown, "clicked", arm->clicked, "click_rate",
+                     estimate_to_json(arm->rate));
 }
 
-static json_t *describe(Store *store, const json_t *split, Error *error) {
+static json_t *describe(Store *store, const json_t *split) {
+    g_autoptr(Hold) hold = live_hold(store_live(store));
     Arm arms[2] = {{.version = record_integer(split, "control")},
                    {.version = record_integer(split, "version")}};
     for (size_t side = 0; side < 2; side++) {
         char prefix[REQUEST_ID_SIZE];
         request_id_prefix(arms[side].version, record_integer(split, "id"), prefix);
-        if (!feedback_count(store, prefix, &arms[side].feedback, error))
-            return NULL;
+        arms[side].shown = count_replies(hold_view(hold), prefix, MEANS_SHOWN);
+        arms[side].clicked = count_replies(hold_view(hold), prefix, MEANS_INTEREST);
         arms[side].replies =
             json_integer_value(json_array_get(json_object_get(split, "replies"), side));
     }
-    bool on_impressions = arms[0].feedback.shown && arms[1].feedback.shown;
+    bool on_impressions = arms[0].shown && arms[1].shown;
     for (Arm *arm = arms; arm < arms + 2; arm++)
-        arm->rate =
-            click_rate(arm->feedback.clicked, on_impressions ? arm->feedback.shown : arm->replies);
+        arm->rate = click_rate(arm->clicked, on_impressions ? arm->shown : arm->replies);
     json_t *ended = json_object_get(split, "ended");
     return json_pack(
         "{s:I, s:b, s:s, s:O*, s:O, s:s, s:[o, o], s:o}", "id", record_integer(split, "id"),
@@ -70,7 +89,7 @@ json_t *split_describe(Versions *versions, Error *error) {
         error_set(error, ERROR_NOT_FOUND, "there has been no split; PUT /admin/split starts one");
         return NULL;
     }
-    return describe(versions->store, split, error);
+    return describe(versions->store, split);
 }
 
 // Needs versions->changing.
