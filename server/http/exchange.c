@@ -1,5 +1,6 @@
 // The life of a request. libmicrohttpd calls exchange_advance once with the headers, once for each
 // piece of the body, and once when all has come; and again after each resumption.
+#include <string.h>
 #include <time.h>
 
 #include "server/http/exchange.h"
@@ -75,9 +76,13 @@ static const char *current_date(Loop *loop, int64_t now) {
     return loop->date;
 }
 
+static bool is_get(const Route *route) {
+    return strcmp(route->method, "GET") == 0;
+}
+
 static void log_if_notable(const Exchange *exchange, int64_t microseconds) {
     const Route *route = exchange->route;
-    if (route && route->role == ROLE_ADMIN && route->writes && exchange->status < 300)
+    if (route && route->role == ROLE_ADMIN && !is_get(route) && exchange->status < 300)
         log_info("admin request", "{s:s, s:s, s:i, s:f}", "method", route->method, "route",
                  route->path, "status", exchange->status, "seconds", (double)microseconds / SECOND);
 }
@@ -92,7 +97,7 @@ static enum MHD_Result send_reply(Exchange *exchange) {
 
     reply_header(request, MHD_HTTP_HEADER_DATE, current_date(loop, now));
     cors_add_headers(exchange);
-    if (exchange->route && *exchange->route->method == 'G') {
+    if (exchange->route && is_get(exchange->route)) {
         reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
         reply_header(request, "X-Content-Type-Options", "nosniff");
     }

@@ -36,6 +36,6 @@ typedef struct {
     BodyKind body;
     size_t body_limit; // of a JSON body, in bytes; 0 for MAX_BODY_BYTES
     bool query;        // takes a query string, which is otherwise refused
-    bool writes;       // a replica refuses it
+    bool writes;       // or needs the primary for another reason: a replica refuses it
     Lane lane;
 } Route;

@@ -141,7 +141,6 @@ def test_a_replica_follows_refuses_writes_and_goes_stale(serve):
     replica.refused(409, "POST", "/admin/retrain")
     primary.post("/events", event)
     wait_until(lambda: replica.request("GET", "/users/u").status == 200)
-    assert replica.get("/admin/jobs") is not None
 
     primary.stop()
     wait_until(lambda: replica.request("GET", "/ready").status == 503)

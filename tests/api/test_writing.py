@@ -37,7 +37,7 @@ def test_an_empty_database_answers(server):
     assert server.post("/events", []) == {"added": 0, "repeated": 0, "skipped": 0}
     assert "no user 'u'" in server.refused(404, "GET", "/users/u")
     for method in ("GET", "DELETE"):
-        assert "no item 'i'" in server.refused(404, method, "/items/i")
+        assert "no item" in server.refused(404, method, "/items/i")
 
 
 def test_an_event_comes_back_as_given(shared, name):

@@ -63,8 +63,10 @@ static void rows_keep_the_rules(void **state G_GNUC_UNUSED) {
     for (const Route **row = routes; *row; row++) {
         const Route *route = *row;
         assert_int_equal(g_str_has_prefix(route->path, "/admin/"), route->role == ROLE_ADMIN);
-        if (route->role == ROLE_NOBODY || route->writes)
-            assert_int_equal(strcmp(route->method, "GET") == 0, !route->writes);
+        if (route->role == ROLE_NOBODY)
+            assert_string_equal(route->method, "GET");
+        if (g_strv_contains(NAMES("PUT", "PATCH", "DELETE"), route->method))
+            assert_true(route->writes);
         if (route->body == BODY_FILE)
             assert_int_equal(route->lane, LANE_BULK);
         Segment found[MAX_PATH_PARAMETERS];
