@@ -20,6 +20,17 @@ static Graph simulate_graph(Simulation plan, Rng *rng) {
     return graph_new(first_colour + N_COLOURS, N_RELATIONS, triples, count);
 }
 
+static void add_showings(Dataset *data, const Like *likes, size_t count, Rng *rng) {
+    data->impressions = g_new(Impression, 2 * count);
+    for (const Like *like = likes; like < likes + count; like++) {
+        Id other = rng_below(rng, data->n_items);
+        data->impressions[data->n_impressions++] =
+            (Impression){like->user, like->item, true, like->time};
+        data->impressions[data->n_impressions++] =
+            (Impression){like->user, other, false, like->time};
+    }
+}
+
 Dataset *simulate(Simulation plan) {
     plan.groups = MAX(plan.groups, 1);
     Rng rng = rng_new(plan.seed, 0);
@@ -37,7 +48,10 @@ Dataset *simulate(Simulation plan) {
             likes[count++] = (Like){user, choices[i], 1, plan.timed ? time : NO_TIME};
         }
     }
-    return dataset_new(plan.users, plan.items, likes, count, simulate_graph(plan, &rng));
+    Dataset *data = dataset_new(plan.users, plan.items, likes, count, simulate_graph(plan, &rng));
+    if (plan.shown)
+        add_showings(data, likes, count, &rng);
+    return data;
 }
 
 bool simulated_likes(const Dataset *data, Id user, Id item) {

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t groups; // 0 or 1 makes the likes random
     bool without_graph;
     bool timed; // likes are then hours or days apart
+    bool shown; // each like follows a showing, and beside it another item was shown
     uint64_t seed;
 } Simulation;
 

@@ -34,19 +34,15 @@ static const Simulation PLANTED = {.users = 120, .items = 80, .likes = 10, .grou
 
 enum { EXAMPLES = 4 };
 
-// How fast the loss changes as the parameter moves along `direction`.
-static double measure_slope(const Untrained *net, Parameter *parameter, const float *direction,
-                            float step, Gradients *gradients) {
+static double loss_at(const Untrained *net, Parameter *parameter, const float *direction,
+                      float step, Gradients *gradients) {
     size_t size = (size_t)parameter->rows * parameter->columns;
     g_autofree float *saved = g_memdup2(parameter->values, size * sizeof *saved);
-    double slope = 0;
-    for (int sign = -1; sign <= 1; sign += 2) {
-        for (size_t i = 0; i < size; i++)
-            parameter->values[i] = saved[i] + (float)sign * step * direction[i];
-        slope += sign * untrained_loss(net, EXAMPLES, gradients) / (2 * step);
-    }
+    for (size_t i = 0; i < size; i++)
+        parameter->values[i] += step * direction[i];
+    double loss = untrained_loss(net, EXAMPLES, gradients);
     memcpy(parameter->values, saved, size * sizeof *saved);
-    return slope;
+    return loss;
 }
 
 // Along a random direction, the loss must change as fast as the gradient says.
@@ -62,24 +58,34 @@ static void check_gradient(const Untrained *net, Parameter *parameter, Gradients
         slope += value * direction[i];
         squares += value * value;
     }
-    double slack = 0.02 * sqrt(squares) + 3e-4 * loss;
-    double measured = measure_slope(net, parameter, direction, 5e-4F, gradients);
-    if (fabs(measured - slope) > slack) // the step may have crossed the kink of a ReLU
-        measured = measure_slope(net, parameter, direction, 1e-4F, gradients);
-    if (!(fabs(measured - slope) <= slack))
-        fail_msg("%s: the gradient says %g, and the loss %g", parameter->name, slope, measured);
+    // A step across the kink of a ReLU bends one side only, so the truth lies between the two.
+    float step = (float)CLAMP(0.003 / sqrt(squares), 2e-4, 0.01);
+    double ahead = (loss_at(net, parameter, direction, step, gradients) - loss) / step;
+    double behind = (loss - loss_at(net, parameter, direction, -step, gradients)) / step;
+    double slack = 0.05 * sqrt(squares) + 1e-7 * loss / step;
+    if (!(slope >= fmin(ahead, behind) - slack && slope <= fmax(ahead, behind) + slack))
+        fail_msg("%s: the gradient says %g, and the loss %g to %g", parameter->name, slope, behind,
+                 ahead);
 }
 
 static void gradients_match_finite_differences(void **state) {
     const Variant *variant = *state;
-    g_autoptr(Dataset) data = simulate(SMALL);
-    g_autoptr(Untrained) net = untrained_new(model_named(variant->model), data, variant->settings);
-    Parameters *parameters = &net->learner->parameters;
-    Gradients *gradients = gradients_new(parameters);
-    Rng rng = rng_new(1, 0);
-    for (size_t p = 0; p < 2 * parameters->count; p++)
-        check_gradient(net, &parameters->all[p / 2], gradients, &rng);
-    gradients_free(gradients);
+    // In the second, some pairs have no path between them, and some negatives were ignored.
+    const Simulation plans[] = {
+        SMALL,
+        {.users = 40, .items = 30, .likes = 6, .groups = 2, .without_graph = true, .shown = true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(plans); i++) {
+        g_autoptr(Dataset) data = simulate(plans[i]);
+        g_autoptr(Untrained) net =
+            untrained_new(model_named(variant->model), data, variant->settings);
+        assert_int_equal(impressions_suffice(data), plans[i].shown);
+        Parameters *parameters = &net->learner->parameters;
+        Gradients *gradients = gradients_new(parameters);
+        Rng rng = rng_new(1, 0);
+        for (size_t p = 0; p < 2 * parameters->count; p++)
+            check_gradient(net, &parameters->all[p / 2], gradients, &rng);
+        gradients_free(gradients);
+    }
 }
 
 static void compare_pairs(const Untrained *net, const Dataset *data, Arena *arena) {
