@@ -9,7 +9,10 @@
 #include "storage/import/import.h"
 
 // Two versions give the console something to compare. The last one is active.
-static const char *const MODELS_TO_TRAIN[] = {"lightkgcn", "auto"};
+static const char *const TRAININGS[] = {
+    "{\"model\": \"lightkgcn\", \"options\": {\"epochs\": 12}}",
+    "{\"model\": \"auto\"}",
+};
 
 static const struct {
     const char *purpose, *path, *json;
@@ -36,8 +39,8 @@ static bool import_data(Store *store, Error *error) {
 static bool prepare(App *app, G_GNUC_UNUSED void *context, Error *error) {
     if (!import_data(app->store, error))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(MODELS_TO_TRAIN); i++) {
-        json_auto_t *request = json_pack("{s:s}", "model", MODELS_TO_TRAIN[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(TRAININGS); i++) {
+        json_auto_t *request = json_loads(TRAININGS[i], 0, NULL);
         json_auto_t *result = job_run_in_foreground(app, &TRAIN_JOB, request, error);
         if (!result)
             return false;

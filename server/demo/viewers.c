@@ -7,7 +7,7 @@
 
 #include "core/base/rng.h"
 
-enum { N_VIEWERS = 1200, FEWEST_FILMS = 8, MOST_FILMS = 24, N_FAVOURITES = 2, FAN_FILMS = 6 };
+enum { N_VIEWERS = 600, FEWEST_FILMS = 8, MOST_FILMS = 24, N_FAVOURITES = 2, FAN_FILMS = 6 };
 static const float ERA_YEARS = 20;      // films this far apart are half as close
 static const float CURIOSITY = 0.0005F; // the closeness of films that share nothing
 
