@@ -210,7 +210,10 @@ static const struct {
     {"excel", NULL},
     {"unix", NULL},
 };
-enum { N_TIME_FORMATS = G_N_ELEMENTS(TIME_FORMATS), N_DATE_FORMATS = N_TIME_FORMATS - 3 };
+enum {
+    N_TIME_FORMATS = G_N_ELEMENTS(TIME_FORMATS),
+    DATE_WAYS = (1 << (N_TIME_FORMATS - 3)) - 1, // the last three are bare numbers
+};
 
 // A smaller number is a time before 1973, and more likely something else.
 #define LARGE_UNIX_TIME 1e8
@@ -264,7 +267,7 @@ bool text_is_date(const char *text, const char *time_format) {
         return false;
     return time_parse_iso(text, &time) ||
            (time_format && parse_time_as(text, time_format, &time)) ||
-           (time_ways((Cell){.text = text}) & ((1U << N_DATE_FORMATS) - 1));
+           (time_ways((Cell){.text = text}) & DATE_WAYS);
 }
 
 // Leaves found_time_format NULL when the cell is no time at all.
@@ -273,6 +276,8 @@ static Reading settle_time_format(Column *column, Cell cell, Error *error) {
     for (int i = 0; column->time_format && i < N_TIME_FORMATS; i++)
         if (TIME_FORMATS[i].order && strcmp(TIME_FORMATS[i].order, column->time_format) != 0)
             ways &= ~(1U << i);
+    if (column->has_iso_times) // a small number among them is a stray
+        ways &= DATE_WAYS;
     if (ways == 0)
         return READ_OK;
     if ((ways & (ways - 1)) && !survey(column, time_ways, &ways, error))
@@ -296,8 +301,12 @@ static Reading settle_time_format(Column *column, Cell cell, Error *error) {
 Reading column_time(Column *column, Cell cell, Time *time, Error *error) {
     const char *format = column->time_format;
     if (!format || g_str_has_suffix(format, "-first")) {
-        if (parse_unix(cell.text, LARGE_UNIX_TIME, time) || time_parse_iso(cell.text, time))
+        if (parse_unix(cell.text, LARGE_UNIX_TIME, time))
             return READ_OK;
+        if (time_parse_iso(cell.text, time)) {
+            column->has_iso_times = true;
+            return READ_OK;
+        }
         if (!column->found_time_format && settle_time_format(column, cell, error) == READ_FAILED)
             return READ_FAILED;
         format = column->found_time_format;

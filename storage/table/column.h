@@ -18,6 +18,7 @@ typedef struct {
 
     bool ids_surveyed;
     bool drops_point_zero; // every id ends in an unquoted ".0": whole numbers stored as floats
+    bool has_iso_times;
     const char *found_time_format;
 } Column;
 

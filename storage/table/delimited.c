@@ -129,6 +129,10 @@ static bool survey(Table *table, Error *error) {
         if (*row->cells[i].text)
             layout->min_cells = i + 1;
     }
+    // Some programs end each row with a separator, but not the header.
+    layout->max_cells = row->count;
+    if (splitter_next(row, table->source, &(Error){0}) == READ_OK)
+        layout->max_cells = MAX(layout->max_cells, row->count);
     return true;
 }
 
@@ -148,7 +152,8 @@ static Reading next(Table *table, Error *error) {
         table->line = row->line;
         if (reading != READ_OK)
             return reading;
-        while (row->count > table->n_columns && !*row->cells[row->count - 1].text)
+        while (row->count > table->n_columns && row->count <= table->layout.max_cells &&
+               !*row->cells[row->count - 1].text)
             row->count--;
         if (row->count < table->layout.min_cells || row->count > table->n_columns)
             return read_bad(error, "the row has %zu cells where the %s has %zu%s", row->count,

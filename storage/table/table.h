@@ -37,10 +37,10 @@ typedef struct {
     const char *format_name; // "delimited", "json" or "n-triples"
     char separator[16];      // "" unless delimited
     bool has_header;
-    uint64_t lines_above; // titles and the like, before the header
-    uint64_t skip_lines;  // before the first row
-    size_t min_cells;     // a shorter row is bad
-    GPtrArray *names;     // "" for a column without one
+    uint64_t lines_above;        // titles and the like, before the header
+    uint64_t skip_lines;         // before the first row
+    size_t min_cells, max_cells; // of a row, counting empty ones at its end
+    GPtrArray *names;            // "" for a column without one
 } Layout;
 
 typedef struct {

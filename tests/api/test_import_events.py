@@ -1,0 +1,239 @@
+"""Files of events, as people have them."""
+
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from harness import run
+
+PLAIN = ("user,item,value,time\n"
+         "ann,café,4.5,2024-03-21T10:00:00Z\n"
+         "bob,007,1500,2024-03-02T23:30:00Z\n")
+EXPECTED = [("ann", "café", "4.5", "2024-03-21T10:00:00Z"),
+            ("bob", "007", "1500", "2024-03-02T23:30:00Z")]
+OBJECTS = [dict(zip(("user", "item", "value", "time"), row)) for row in EXPECTED]
+
+
+def stored(server, *fields):
+    rows = csv.DictReader(io.StringIO(server.get("/admin/export/events"), newline=""))
+    return sorted(tuple(row[name] for name in fields or ("user", "item", "value", "time"))
+                  for row in rows)
+
+
+def with_times(first, second):
+    return f'user,item,value,time\nann,café,4.5,"{first}"\nbob,007,1500,"{second}"\n'
+
+
+def skips(report):
+    return {skip["reason"]: (skip["rows"], skip["lines"]) for skip in report["skips"]}
+
+
+SAME_EVENTS = {
+    "crlf with a bom": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+    "cr": PLAIN.replace("\n", "\r"),
+    "no last line end": PLAIN.strip(),
+    "blank rows": PLAIN.replace("\n", "\n\n , ,,\n"),
+    "titles above": "Orders by user\n\nUser,admin\n" + PLAIN,
+    "a hint for excel": "sep=;\n" + PLAIN.replace(",", ";"),
+    "totals below": PLAIN + "Total,2,1504.5,\n",
+    "joined files": PLAIN.replace("bob", "user,item,value,time\nbob"),
+    "tabs": PLAIN.replace(",", "\t"),
+    "bars": PLAIN.replace(",", "|"),
+    "double colons": PLAIN.replace(",", "::"),
+    "padding": PLAIN.replace(",", " , "),
+    "trailing separator": PLAIN.replace("\n", ",\n"),
+    "all quoted, with a bom": '\ufeff"' + PLAIN.replace(",", '";"').replace("\n", '"\n"')[:-1],
+    "decimal comma": PLAIN.replace(",", ";").replace("4.5", "4,5").replace("1500", "1.500"),
+    "thousands": PLAIN.replace("1500", '"1,500"'),
+    "other names": PLAIN.replace("user,item,value,time", " Customer ID,SKU,Weight,Created At"),
+    "typed names": PLAIN.replace("user,item,value,time",
+                                 "user_id:token,item_id:token,score:float,timestamp:float"),
+    "date beside time": "Date,Time,item,user,value\n21.03.2024,10:00,café,ann,4.5\n"
+                        "02.03.2024,23:30,007,bob,1500\n",
+    "seconds": with_times(1711015200, "1709422200.0"),
+    "milliseconds": with_times(1711015200000, 1709422200000),
+    "microseconds": with_times(1711015200000000, 1709422200000000),
+    "zones": with_times("2024-03-21 15:30:00+05:30", "2024-03-02 18:30:00 -0500"),
+    "no zone": with_times("2024-03-21 10:00", "2024-03-02 23:30:00.000000 UTC"),
+    "day first": with_times("21/03/2024 10:00", "02/03/2024 23:30"),
+    "month first": with_times("3/21/24 10:00 AM", "3/2/24 11:30 PM"),
+    "month names": with_times("Mar 21, 2024 10:00", "March 2, 2024 23:30"),
+    "gzip in two members": gzip.compress(PLAIN[:30].encode()) + gzip.compress(PLAIN[30:].encode()),
+    "json lines": "\n\n".join(map(json.dumps, OBJECTS)),
+    "json array": json.dumps(OBJECTS, indent=2),
+    "nested json": "\n".join(json.dumps(
+        {"userId": user, "timestamp": time, "properties": {"product_id": item,
+                                                           "value": float(value)}})
+        for user, item, value, time in EXPECTED),
+}
+
+
+def test_every_form_gives_the_same_events(server):
+    for form, file in SAME_EVENTS.items():
+        report = server.upload("events", file)
+        assert stored(server) == EXPECTED, form
+        server.delete("/admin/events", **{"import": report["import"]})
+
+
+def test_the_same_file_twice_adds_nothing(server):
+    assert server.upload("events", PLAIN)["added"] == 2
+    again = server.upload("events", PLAIN)
+    assert (again["rows"], again["added"], again["repeated"]) == (2, 0, 2)
+
+
+REFUSALS = [
+    ("", {}, "empty"),
+    ("1\t7\t5\t1711015200\n2\t7\t3\t1711015200\n", {}, "header=false"),
+    ("1,7\n2,7\n", {"user": 1, "item": 2}, "header=false"),
+    ("who,item\nann,a\n", {}, 'user=NAME. The columns are "who", "item"'),
+    ("user_id,customer_id,item\n1,2,a\n", {}, 'both "user_id" and "customer_id"'),
+    (PLAIN, {"time": "when"}, 'no column "when"'),
+    (PLAIN, {"user": "item", "item": 2}, "another option"),
+    (PLAIN, {"replace": True}, "min_value"),
+    (PLAIN, {"dry_run": "maybe"}, "true or false"),
+    (PLAIN, {"encoding": "klingon"}, "unknown encoding"),
+    ("user,item\nann,a\n", {"min_value": 3}, "value=NAME"),
+    (PLAIN.encode("latin1"), {}, "line 2: the text is not UTF-8; name the file's encoding"),
+    (PLAIN.encode("utf-16"), {}, "UTF-16"),
+    (b"PK\3\4\x14\0", {}, ".xlsx"),
+    (gzip.compress(PLAIN.encode())[:-9], {}, "cut short"),
+    (json.dumps(OBJECTS)[:-1], {}, "cut short"),
+    (json.dumps(OBJECTS[0]) + '\n{"user": \n', {}, "line 2"),
+    (PLAIN + "cy,a\n", {}, "line 4: the row has 2 cells"),
+    (PLAIN + "cy,a,4,5,\n", {}, "line 4: the row has 5 cells"),
+    (PLAIN + "cy,a,4,5\n", {}, 'line 4: column "time"'),
+    (PLAIN + 'cy,"a,1,\ndi,b,1,\n', {"skip_bad_rows": True}, "line 4: a quote opens"),
+    (PLAIN + 'cy,"a,1,\ndi,"b",1,\n', {"skip_bad_rows": True}, "line 4: a quote opens"),
+    (PLAIN + "cy,a,lots,\n", {}, 'line 4: column "value": "lots" is not a number'),
+    (PLAIN + "cy,a,1,2024-02-30\n", {}, 'line 4: column "time"'),
+    (PLAIN + "cy,a,1,2999-01-01\n", {}, "line 4"),
+    (PLAIN + "cy,4.00638E+12,1,\n", {}, "rounded by a spreadsheet"),
+    (PLAIN + f"cy,{'x' * 1025},1,\n", {}, "line 4"),
+    (with_times("01/02/2024", "03/04/2024"), {"skip_bad_rows": True}, "time_format=day-first"),
+    (with_times("13/02/2024", "02/13/2024"), {}, "line 3"),
+    (with_times("45372.5", "45353"), {}, "time_format=excel"),
+    ('user,item,value\nann,a,"1,500"\n', {}, "decimal=point"),
+    ("user;item;value\nann;a;1.500\n", {}, "decimal=point"),
+]
+
+
+def test_a_refusal_names_its_cause_and_stores_nothing(server):
+    for file, options, cause in REFUSALS:
+        assert cause in server.refused(400, "POST", "/admin/import/events", file, **options), file
+    assert server.get("/admin/stats")["events"] == 0
+
+
+@pytest.mark.parametrize("file, options, expected", [
+    ("a\tb\t5\t1711015200\n", {"header": False}, ("a", "b", "5", "2024-03-21T10:00:00Z")),
+    ("b,a\n", {"header": False, "user": 2, "item": 1}, ("a", "b", "", "")),
+    ("wer,was\na,b\n", {"user": "Wer", "item": "was"}, ("a", "b", "", "")),
+    ("wer,was\na,b\n", {"header": True, "user": 1, "item": 2}, ("a", "b", "", "")),
+    ("user,item,time\na,b,soon\n", {"time": "none"}, ("a", "b", "", "")),
+    ("user~~item\né~~b\n".encode("latin1"), {"separator": "~~", "encoding": "latin1"},
+     ("é", "b", "", "")),
+    ("user\titem\né\tb\n".encode("utf-16"), {"encoding": "UTF-16"}, ("é", "b", "", "")),
+    ("user;item;value\na;b;1.500\n", {"decimal": "comma"}, ("a", "b", "1500", "")),
+    ("user,item,date\na,b,01/02/2024\n", {"time_format": "day-first"},
+     ("a", "b", "", "2024-02-01T00:00:00Z")),
+    ("user,item,date\na,b,45372.5\n", {"time_format": "excel"},
+     ("a", "b", "", "2024-03-21T12:00:00Z")),
+    ("user,item,date\na,b,10h05 2024.21.3\n", {"time_format": "%Hh%M %Y.%d.%m"},
+     ("a", "b", "", "2024-03-21T10:05:00Z")),
+    ("user,item,date\na,b,20240321\n", {}, ("a", "b", "", "2024-03-21T00:00:00Z")),
+    ('user\titem\na\t"Big" hat\n', {}, ("a", '"Big" hat', "", "")),
+    ('user,item\na,12" record\n', {}, ("a", '12" record', "", "")),
+])
+def test_one_row(server, file, options, expected):
+    server.upload("events", file, **options)
+    assert stored(server) == [expected]
+
+
+def test_the_last_row_can_settle_the_order_of_dates(server):
+    rows = "".join(f"u{i},a,01/02/2024\n" for i in range(6000))
+    server.upload("events", f"user,item,date\n{rows}last,a,13/02/2024\n")
+    assert set(stored(server, "time")) == {("2024-02-01T00:00:00Z",), ("2024-02-13T00:00:00Z",)}
+
+
+def test_characters_and_line_ends_may_straddle_the_buffers(server):
+    items = {f"語{i}" + "語" * (i % 7) for i in range(12000)}
+    file = "user,item\r\n" + "".join(f"u,{item}\r\n" for item in items) + ",guest\r\n"
+    report = server.upload("events", gzip.compress(file.encode("shift_jis")), encoding="shift_jis")
+    assert {item for item, in stored(server, "item")} == items
+    assert skips(report) == {"no user": (1, [12002])}
+
+
+@pytest.mark.parametrize("cells, users", [
+    (["17.0", "", "18.0"], ["17", "18"]),
+    (["17.0", "18"], ["17.0", "18"]),
+    (["17.0", '"18.0"'], ["17.0", "18.0"]),
+])
+def test_point_zero_goes_only_when_every_id_has_it_unquoted(server, cells, users):
+    report = server.upload("events", "user,item\n" + "".join(f'{cell},"a"\n' for cell in cells))
+    assert [user for user, in stored(server, "user")] == users
+    assert (".0" in report["columns"][0].get("note", "")) == (users[0] == "17")
+
+
+def test_an_order_export(server):
+    report = server.upload("events", (
+        "InvoiceNo,StockCode,Quantity,InvoiceDate,UnitPrice,CustomerID\n"
+        "1,MUG,6,2024-03-21 08:26:00,2.55,41.0\n"
+        "2,MUG,1,2024-03-21 08:27:00,2.55,\n"
+        "C3,PAN,-1,2024-03-21 08:28:00,9.00,42.0\n"
+        "4,PAN,1,2024-03-21 08:29:00,9.00,NULL\n"))
+    assert stored(server, "user", "item", "type", "value") == [("41", "MUG", "purchase", "6")]
+    assert skips(report) == {"no user": (2, [3, 5]), "return (negative quantity)": (1, [4])}
+    assert [column["read_as"] for column in report["columns"]] == \
+        ["ignore", "item", "value", "time", "ignore", "user"]
+    assert report["types"] == [{"type": "purchase", "rows": 1, "counts_as": "interest"}]
+
+
+def test_the_report_says_how_events_count(server):
+    def counted(file, **options):
+        report = server.upload("events", file, dry_run=True, **options)
+        return {(entry["type"], entry["counts_as"]): entry["rows"] for entry in report["types"]}
+
+    ratings = "user,item,rating\na,x,5\na,y,3\na,z,1\n"
+    assert counted(ratings) == {("rating", "rating"): 3}
+    assert counted(ratings, min_value=4) == {("rating", "interest"): 1, ("rating", "unwanted"): 2}
+    assert counted("user,item,event\na,x,view\na,y,dislike\n") == \
+        {("view", "interest"): 1, ("dislike", "unwanted"): 1}
+    assert counted("user,item,clicked\na,x,1\na,y,false\n") == \
+        {("click", "interest"): 1, ("impression", "shown"): 1}
+    assert server.get("/admin/stats")["events"] == 0
+
+
+def test_bad_rows_can_be_skipped(server):
+    file = PLAIN.encode() + b'"two\nlines",a,x,\ncy,\xff,1,\ndi,"a"b,1,\ned,a,1,\n'
+    report = server.upload("events", file, skip_bad_rows=True)
+    assert (report["rows"], report["added"], report["skipped"]) == (6, 3, 3)
+    assert skips(report) == {"unreadable": (3, [4, 6, 7])}
+    assert "not a number" in report["skips"][0]["example"]
+
+
+def test_sizes_have_limits(server):
+    bomb = gzip.compress(b"user,item\na,b\n") + 70 * gzip.compress(b" " * (1 << 20) + b"\n")
+    assert "expands" in server.refused(413, "POST", "/admin/import/events", bomb)
+    long_line = PLAIN + "x" * (5 << 20)
+    assert "line 4" in server.refused(413, "POST", "/admin/import/events", long_line)
+    assert server.get("/admin/imports") == {"imports": []}
+
+
+def test_the_command_gives_the_report_of_the_route(server, tmp_path):
+    db = tmp_path / "other.db"
+    done = run("import", "events", "-", "--db", db, "--json", "--min-value", "5", stdin=PLAIN)
+    assert json.loads(done.stdout) == server.upload("events", PLAIN, min_value=5)
+    assert "2 rows, 0 events added, 2 repeated" in \
+        run("import", "events", "-", "--db", db, "--min-value", "5", stdin=PLAIN).stdout
+    assert "--header=false" in run("import", "events", "-", "--db", db, stdin="1,2\n",
+                                   status=1).stderr
+
+
+def test_beside_a_server_the_command_prints_the_request(server):
+    done = run("import", "events", "-", "--db", server.db, "--separator", ";", status=1)
+    assert "curl" in done.stderr and "/admin/import/events?separator=%3B" in done.stderr
+    assert "Dry run" in run("import", "events", "-", "--db", server.db, "--dry-run",
+                            stdin=PLAIN).stdout
+    assert server.get("/admin/stats")["events"] == 0
