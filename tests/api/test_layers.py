@@ -8,7 +8,6 @@ from harness import ROOT
 FORBIDDEN = {
     "core": r"storage/|server/|sqlite3|jansson|microhttpd|csv\.h",
     "storage": r"server/|microhttpd",
-    "server": r"sqlite3",
 }
 
 

@@ -118,7 +118,8 @@ def test_erasure_reaches_every_version_and_the_job_in_progress(loaded, data):
 def test_swaps_under_load_fail_no_request_and_mix_no_versions(loaded):
     expected = {}
     for model in ("lightkgcn", "popular"):
-        expected[loaded.train(model)["version"]] = loaded.recommend("u1")
+        version = loaded.train(model)["version"]
+        expected[version] = loaded.recommend("u1")
     done, replies = threading.Event(), []
 
     def ask():
