@@ -70,8 +70,7 @@ static void build_run(void *context, size_t run, Arena *scratch) {
     building->ids[run] = g_array_new(false, false, sizeof(Id));
     building->values[run] = g_array_new(false, false, sizeof(float));
     Tally tally = tally_new(size, 1, recipe->usual_terms, size, scratch);
-    uint32_t *kept = arena_new(scratch, uint32_t, size + 2UL);
-    float *values = arena_new(scratch, float, size);
+    ArenaMark mark = arena_mark(scratch);
 
     for (Id row = run_start(size, run); row < run_start(size, run + 1); row++) {
         if (*recipe->cancelled)
@@ -80,14 +79,13 @@ static void build_run(void *context, size_t run, Arena *scratch) {
         tally.sums[tally_slot(&tally, row)] = 0;
         if (recipe->column_scales)
             tally_scale(&tally, recipe->column_scales);
-        uint32_t count = (uint32_t)strongest_places(tally.sums, tally.count, most, kept);
-        for (uint32_t i = 0; i < count; i++) {
-            values[i] = tally.sums[kept[i]];
-            kept[i] = tally_id(&tally, kept[i]);
-        }
-        g_array_append_vals(building->ids[run], kept, count);
-        g_array_append_vals(building->values[run], values, count);
-        building->lengths[row] = count;
+        Strongest kept = strongest_of(tally.sums, tally.count, most, scratch);
+        for (size_t i = 0; i < kept.count; i++)
+            kept.places[i] = tally_id(&tally, kept.places[i]);
+        building->lengths[row] = (uint32_t)kept.count;
+        g_array_append_vals(building->ids[run], kept.places, (guint)kept.count);
+        g_array_append_vals(building->values[run], kept.values, (guint)kept.count);
+        arena_rewind(scratch, mark);
         tally_reset(&tally);
     }
 }

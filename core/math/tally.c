@@ -1,6 +1,8 @@
 #include "core/math/tally.h"
 
-#include <string.h>
+#include <math.h>
+
+#include "core/math/vector.h"
 
 // Giving ids their slots pays only while most of them are never met.
 enum { SPARSE_RATIO = 8 };
@@ -42,7 +44,7 @@ void tally_add(Tally *tally, size_t channel, const Id *ids, const float *values,
     tally->count = used;
 }
 
-void tally_scale(Tally *tally, const float *scales) {
+VECTORISED void tally_scale(Tally *tally, const float *scales) {
     if (!tally->slots) {
         for (uint32_t slot = 0; slot < tally->count; slot++)
             tally->sums[slot] *= scales[slot];
@@ -61,40 +63,78 @@ void tally_reset(Tally *tally) {
     tally->count = 1;
 }
 
-static int32_t grade_of(float value) {
+INLINE int32_t grade_of(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return (int32_t)((bits & INT32_MAX) >> GRADE_SHIFT);
 }
 
-size_t strongest_places(const float *values, size_t count, size_t most, uint32_t *places) {
-    int32_t highest = 0;
+// The grade of the `most`-th strongest value, and how many of that grade are among the strongest.
+typedef struct {
+    int32_t grade;
+    size_t room;
+} Cut;
+
+// What is 16 million times weaker than the strongest value falls below any cut, like a zero.
+INLINE Cut find_cut(const float *values, size_t count, size_t most) {
+    int32_t highest = 1;
     for (size_t i = 0; i < count; i++)
         highest = MAX(highest, grade_of(values[i]));
+    int32_t lowest = MAX(highest - GRADES + 1, 1);
+    if (count <= most)
+        return (Cut){lowest, most};
 
-    // What is 16 million times weaker than the strongest value is left out like a zero.
-    int32_t lowest = MAX(highest - GRADES + 1, 1), cut = lowest;
-    size_t room_at_cut = most;
-    if (count > most) {
-        // Zeros are common, and are spread over several counters so that none is a bottleneck.
-        enum { SPARE = 8 };
-        uint32_t sizes[GRADES + SPARE] = {0};
-        for (size_t i = 0; i < count; i++)
-            sizes[MAX(grade_of(values[i]) - lowest + SPARE, (int32_t)(i % SPARE))]++;
-        for (cut = highest; cut > lowest && sizes[cut - lowest + SPARE] < room_at_cut; cut--)
-            room_at_cut -= sizes[cut - lowest + SPARE];
-        cut = MAX(cut, lowest);
+    // Zeros are common, and are spread over several counters so that none is a bottleneck.
+    enum { SPARE = 8 };
+    uint32_t sizes[SPARE + GRADES] = {0};
+    for (size_t i = 0; i < count; i++)
+        sizes[MAX(SPARE + grade_of(values[i]) - lowest, (int32_t)(i % SPARE))]++;
+    Cut cut = {highest, most};
+    for (; cut.grade > lowest && sizes[SPARE + cut.grade - lowest] < cut.room; cut.grade--)
+        cut.room -= sizes[SPARE + cut.grade - lowest];
+    return cut;
+}
+
+// Notes the values that may be among the strongest, and their places. The values are dealt into
+// twice `most` groups, and the cut among the groups' strongest is no higher than the true one.
+INLINE size_t sift(const float *values, size_t count, size_t most, float *kept, uint32_t *places) {
+    enum { BLOCK = 32 };
+    size_t groups = (2 * most / BLOCK + 1) * BLOCK;
+    int32_t least = 1;
+    if (count >= 2 * groups) {
+        memset(kept, 0, groups * sizeof *kept);
+        for (size_t first = 0; first + groups <= count; first += groups)
+            for (size_t i = 0; i < groups; i++)
+                kept[i] = MAX(kept[i], fabsf(values[first + i]));
+        least = find_cut(kept, groups, most).grade;
     }
-
     size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        int32_t grade = grade_of(values[i]);
-        places[found] = (uint32_t)i;
-        found += grade > cut;
-        if (G_UNLIKELY(grade == cut) && room_at_cut) {
-            room_at_cut--;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t size = MIN(BLOCK, count - first);
+        uint32_t passing = 0;
+        for (uint32_t i = 0; i < size; i++)
+            passing |= (uint32_t)(grade_of(values[first + i]) >= least) << i;
+        for (; passing; passing &= passing - 1) {
+            places[found] = (uint32_t)first + (uint32_t)__builtin_ctz(passing);
+            kept[found] = values[places[found]];
             found++;
         }
     }
     return found;
+}
+
+VECTORISED Strongest strongest_of(const float *values, size_t count, size_t most, Arena *arena) {
+    Strongest strongest = {0, arena_new(arena, uint32_t, count), arena_new(arena, float, count)};
+    size_t sifted = sift(values, count, most, strongest.values, strongest.places), found = 0;
+    Cut cut = find_cut(strongest.values, sifted, most);
+    for (size_t i = 0; i < sifted; i++) {
+        int32_t grade = grade_of(strongest.values[i]);
+        bool at_cut = (grade == cut.grade) & (cut.room > 0);
+        strongest.places[found] = strongest.places[i];
+        strongest.values[found] = strongest.values[i];
+        found += (grade > cut.grade) | at_cut;
+        cut.room -= at_cut;
+    }
+    strongest.count = found;
+    return strongest;
 }

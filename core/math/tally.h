@@ -37,6 +37,12 @@ static inline Id tally_id(const Tally *tally, uint32_t slot) {
     return tally->slots ? tally->ids[slot] : slot;
 }
 
-// The places of up to `most` of the values furthest from zero, in ascending order, and never of a
-// zero. Values within 3% of the cut count as equal. `places` has room for one more than `most`.
-size_t strongest_places(const float *values, size_t count, size_t most, uint32_t *places);
+typedef struct {
+    size_t count;
+    uint32_t *places; // ascending
+    float *values;
+} Strongest;
+
+// Up to `most` of the values furthest from zero, and no zero. Values within 3% of the cut count as
+// equal, and the first of them are taken.
+Strongest strongest_of(const float *values, size_t count, size_t most, Arena *arena);

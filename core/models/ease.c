@@ -17,7 +17,7 @@ extern const Model EASE_MODEL;
 const Option EASE_OPTIONS[] = {
     {"regularisation", OPTION_REAL, AUTOMATIC, 0.001, 1e9,
      "The ridge penalty on the item-to-item weights", NULL},
-    {"dropout", OPTION_REAL, AUTOMATIC, 0, 100,
+    {"dropout", OPTION_REAL, 0.6, 0, 100,
      "More penalty on an item for each user who likes it; 0 in the paper", NULL},
     {"history_discount", OPTION_REAL, 0.3, 0, 1,
      "A user counts for their number of likes to the minus this power; 0 in the paper", NULL},
@@ -29,19 +29,20 @@ const Option EASE_OPTIONS[] = {
     {0},
 };
 
-// Starting points. The best penalty follows the length of a history on all data tried.
-static const double PENALTY_PER_LIKE = 3;
-static const double DROPOUT = 0.2;
-static const double GRAPH_SHARE = 0.15;
+// Starting points, which follow the length of a history.
+static const double LEAST_PENALTY = 60;
+static const double PENALTY_PER_LIKE = 2.5;
+static const double GRAPH_SHARE = 0.05;
 
-// An item with fewer fans than this share of the penalty gains nothing from the exact solution.
-static const double DENSE_FANS_SHARE = 0.1;
 static const uint32_t ALWAYS_DENSE = 1024;
 static const uint32_t MOST_DENSE = 8192;
 
-// Settings are searched when one fit takes fewer multiplications than this.
-static const double SEARCH_WORK = 6e9;
-enum { SEARCH_USERS = 2000, SEARCH_STEPS = 3 };
+// The starting points hold well where histories are long. There, settings are searched only if a
+// fit adds up few pairs of likes. With short histories, it is unless the catalogue is very large.
+static const double FEW_PAIRS = 3e7;
+static const double LONG_HISTORY = 40;
+static const uint32_t MOST_SEARCHED_ITEMS = 200000;
+enum { SEARCH_USERS = 10000, SEARCH_STEPS = 3 };
 
 // Among items that a history says nothing about, the more popular come first.
 static const float POPULARITY_SHARE = 1e-5F;
@@ -107,26 +108,29 @@ bool ease_links(const Lesson *lesson, const Dataset *data, const SparseMatrix *f
 
 // ---- Choosing the settings
 
-static double starting_penalty(const Dataset *data) {
-    return 1 + round(PENALTY_PER_LIKE * rows_total(&data->likes) / MAX(data->n_users, 1));
+static double usual_length(const Dataset *data) {
+    return (double)rows_total(&data->likes) / MAX(data->n_users, 1);
 }
 
-static uint32_t dense_items_for(const Dataset *data, double max_seconds) {
-    double least = MAX(DENSE_FANS_SHARE * starting_penalty(data), 8);
-    uint32_t liked = 0;
-    for (Id item = 0; item < data->n_items; item++)
-        liked += rows_length(&data->fans, item) >= least;
-    // A slow core inverts this many in a tenth of the time allowed.
-    uint32_t affordable = MIN(MOST_DENSE, (uint32_t)cbrt(2e9 * max_seconds));
-    return MIN(data->n_items, MIN(affordable, MAX(liked, ALWAYS_DENSE)));
-}
-
-static bool is_quick_to_fit(const Dataset *data, double dense_items) {
-    // A scattered addition takes as long as 40 multiplications in a matrix product.
-    double scattered = 500.0 * data->n_items;
+// What the Gram matrix takes to add up.
+static double pairs_of_likes(const Dataset *data) {
+    double pairs = 0;
     for (Id user = 0; user < data->n_users; user++)
-        scattered += pow(rows_length(&data->likes, user), 2) / 2;
-    return pow(dense_items, 3) / 2 + 40 * scattered < SEARCH_WORK;
+        pairs += pow(rows_length(&data->likes, user), 2) / 2;
+    return pairs;
+}
+
+// The exact solution pays where likes are dense, so inverting gets as long as adding up takes.
+static uint32_t dense_items_for(const Dataset *data, double max_seconds) {
+    double earned = CLAMP(cbrt(32 * pairs_of_likes(data)), ALWAYS_DENSE, MOST_DENSE);
+    // A slow core inverts this many in a tenth of the time allowed.
+    double affordable = cbrt(2e9 * max_seconds);
+    return MIN(data->n_items, (uint32_t)MIN(earned, affordable));
+}
+
+static bool is_worth_searching(const Dataset *data, double dense_items) {
+    return data->n_items <= MOST_SEARCHED_ITEMS && dense_items <= 4 * ALWAYS_DENSE &&
+           (usual_length(data) < LONG_HISTORY || pairs_of_likes(data) < FEW_PAIRS);
 }
 
 typedef struct {
@@ -212,13 +216,13 @@ bool ease_settle(const Lesson *lesson, const SparseMatrix *facts, Error *error) 
     if (isnan(options_get(options, "graph_weight")) && has_facts)
         open[n_open++] = "graph_weight";
 
-    double penalty = starting_penalty(lesson->all);
-    options_settle(options, "regularisation", penalty);
-    options_settle(options, "dropout", DROPOUT);
-    options_settle(options, "graph_weight", has_facts ? GRAPH_SHARE * penalty : 0);
+    double length = usual_length(lesson->all);
+    options_settle(options, "regularisation", round(LEAST_PENALTY + PENALTY_PER_LIKE * length));
+    options_settle(options, "graph_weight",
+                   has_facts ? ceil(10 * GRAPH_SHARE * pow(length, 1.5)) / 10 : 0);
     double dense = options_settle(
         options, "dense_items", dense_items_for(lesson->all, options_get(options, "max_seconds")));
-    return !is_quick_to_fit(lesson->all, dense) ||
+    return !is_worth_searching(lesson->all, dense) ||
            search_options(lesson, facts, open, n_open, error);
 }
 
@@ -318,8 +322,9 @@ static void search(void *pointer, Top *top, G_GNUC_UNUSED Arena *arena) {
     const Query *query = pointer;
     const Scorer *scorer = query->scorer;
     const Tally *tally = &query->tally;
+    float best_prior = scorer->n_items ? scorer->priors[scorer->by_popularity[0]] : 0;
     for (uint32_t slot = 0; slot < tally->count; slot++)
-        if (tally->sums[slot] != 0)
+        if ((tally->sums[slot] + best_prior >= top->floor) & (tally->sums[slot] != 0))
             top_offer(top, tally_id(tally, slot), score_of(query, tally_id(tally, slot)));
     for (Id rank = 0; rank < scorer->n_items; rank++) {
         Id item = scorer->by_popularity[rank];

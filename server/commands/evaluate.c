@@ -57,8 +57,7 @@ typedef struct {
 static bool take_test_event(void *context, const EventInput *event, G_GNUC_UNUSED Error *error) {
     TestFile *file = context;
     EventType type = view_event_type(file->view, event->type);
-    bool low = event->value != 0 && event->value < type.scale / 2;
-    if (type.meaning == MEANS_INTEREST || (type.meaning == MEANS_RATING && !low)) {
+    if (event_meaning(&type, event->value, event->verdict, type.scale) == MEANS_INTEREST) {
         evaluation_add_test(file->request, file->view, event->user, event->item);
         file->count++;
     }

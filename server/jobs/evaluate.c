@@ -12,13 +12,11 @@ enum { MAX_MODELS = 16, MAX_K = 1000, MAX_USERS = 1000000, MAX_RANKED = 50000000
 const char *const EVALUATION_FIELDS[] = {"models",    "options",        "protocol", "k", "seed",
                                          "max_users", "shuffled_graph", "test",     NULL};
 
-// User, item, user, item and so on.
-static const char TEST_IDS[] = "_test";
-
+// The attachment is user, item, user, item and so on.
 void evaluation_add_test(json_t *request, const View *view, const char *user, const char *item) {
-    if (!json_object_get(request, TEST_IDS))
-        json_object_set_new(request, TEST_IDS, json_array());
-    json_t *ids = json_object_get(request, TEST_IDS);
+    if (!json_object_get(request, JOB_ATTACHMENT))
+        json_object_set_new(request, JOB_ATTACHMENT, json_array());
+    json_t *ids = json_object_get(request, JOB_ATTACHMENT);
     json_array_append_new(ids, json_integer(view_find_user(view, user)));
     json_array_append_new(ids, json_integer(view_find_node(view, item)));
 }
@@ -79,7 +77,7 @@ static bool read_contestants(const Fields *fields, Wish *wish, Error *error) {
 static bool read_wish(const json_t *request, Wish *wish, Error *error) {
     g_auto(Arena) arena = {0};
     json_auto_t *spoken = json_copy((json_t *)request);
-    bool has_test = json_object_del(spoken, TEST_IDS) == 0;
+    bool has_test = json_object_del(spoken, JOB_ATTACHMENT) == 0;
     Fields fields;
     size_t protocol = PROTOCOL_GIVEN;
     int64_t k = 20, seed = 1, most_users = 5000;
@@ -188,7 +186,7 @@ static bool run(Job *job, Error *error) {
         return false;
     if (!wish.has_protocol)
         evaluation->protocol = data->times ? PROTOCOL_TIME : PROTOCOL_RANDOM;
-    const json_t *test_ids = json_object_get(job->request, TEST_IDS);
+    const json_t *test_ids = json_object_get(job->request, JOB_ATTACHMENT);
     g_autofree Like *test = read_test(test_ids, data, &evaluation->n_test);
     evaluation->test = test;
 

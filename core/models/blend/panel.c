@@ -179,36 +179,31 @@ VECTORISED static float *rough_scores(const Hearing *hearing, Arena *arena) {
     return rough;
 }
 
-// Takes the allowed ones of ever more of the best, until there are enough. Those that it has
-// looked at are marked by a rough score of zero and in `met`.
+// Takes the allowed ones of ever more of the best, until there are enough. It marks the slots that
+// it has looked at in `met`.
 static size_t take_favoured(const Hearing *hearing, size_t wanted, Mask mask, bool *met,
                             Scored *shortlist, Arena *arena) {
     const Tally *tally = &hearing->tally;
     float *rough = rough_scores(hearing, arena);
-    uint32_t *slots = arena_new(arena, uint32_t, tally->count + 1UL);
-    size_t count = 0, found;
-    size_t asked = wanted;
     for (size_t i = 0; i < hearing->likes.count; i++)
         if (!mask_allows(mask, hearing->likes.items[i]))
             rough[tally_slot(tally, hearing->likes.items[i])] = 0;
-    do {
-        found = strongest_places(rough, tally->count, asked, slots);
-        size_t first = count;
-        for (size_t i = 0; i < found; i++) {
-            Id item = tally_id(tally, slots[i]);
+    size_t count = 0;
+    for (size_t asked = wanted; count <= wanted * 3 / 4; asked *= 4) {
+        Strongest best = strongest_of(rough, tally->count, asked, arena);
+        if (!best.count)
+            break;
+        for (size_t i = 0; i < best.count; i++) {
+            Id item = tally_id(tally, best.places[i]);
             if (mask_allows(mask, item))
-                shortlist[count++] = (Scored){item, rough[slots[i]]};
-            rough[slots[i]] = 0;
+                shortlist[count++] = (Scored){item, best.values[i]};
+            rough[best.places[i]] = 0;
+            met[best.places[i]] = true;
         }
-        if (count > wanted) {
-            qsort(shortlist + first, count - first, sizeof *shortlist, scored_compare);
-            count = wanted;
-        }
-        for (size_t i = 0; i < found; i++)
-            met[slots[i]] = true;
-        asked *= 4;
-    } while (found > 0 && count < wanted * 3 / 4);
-    return count;
+    }
+    if (count > wanted)
+        qsort(shortlist, count, sizeof *shortlist, scored_compare);
+    return MIN(count, wanted);
 }
 
 size_t hearing_shortlist(const Hearing *hearing, size_t wanted, Mask mask, Scored **shortlist,

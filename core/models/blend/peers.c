@@ -73,20 +73,20 @@ static const void *prepare(const void *state, const Taste *taste, Arena *arena) 
     const Crowd *crowd = state;
     const Rows *likes = &crowd->setting->likes;
     Tally users = resemblances(crowd, taste, arena);
-    uint32_t *slots = arena_new(arena, uint32_t, MOST_PEERS + 1);
-    size_t count = strongest_places(users.sums, users.count, MOST_PEERS, slots), terms = 0;
-    float total = 1e-30F;
-    for (size_t i = 0; i < count; i++) {
-        terms += MIN(rows_length(likes, tally_id(&users, slots[i])), PEER_LIKES);
-        total += users.sums[slots[i]] = powf(users.sums[slots[i]], PEER_POWER);
+    Strongest peers = strongest_of(users.sums, users.count, MOST_PEERS, arena);
+    size_t terms = 0;
+    float total = 0;
+    for (size_t i = 0; i < peers.count; i++) {
+        terms += MIN(rows_length(likes, tally_id(&users, peers.places[i])), PEER_LIKES);
+        total += peers.values[i] = powf(peers.values[i], PEER_POWER);
     }
 
     Tally votes = tally_new(crowd->setting->n_items, 1, terms, terms, arena);
-    for (size_t i = 0; i < count; i++) {
-        Id peer = tally_id(&users, slots[i]);
+    for (size_t i = 0; i < peers.count; i++) {
+        Id peer = tally_id(&users, peers.places[i]);
         uint32_t length = MIN(rows_length(likes, peer), PEER_LIKES);
         tally_add(&votes, 0, likes->ids + likes->start[peer + 1] - length, crowd->ones, length,
-                  users.sums[slots[i]] / total);
+                  peers.values[i] / (total + 1e-30F));
     }
     return arena_copy(arena, &votes, 1, sizeof votes);
 }

@@ -16,7 +16,7 @@
 
 // A tail item has this many regressors at the most, and fewer where that would take more than
 // TAIL_TERMS for the square of their number over the whole tail.
-static const size_t MOST_REGRESSORS = 96;
+static const size_t MOST_REGRESSORS = 48;
 static const double TAIL_TERMS = 6e8;
 
 // A tail item looks for regressors among this many items of each observer, so that hubs are cheap.
