@@ -72,27 +72,6 @@ static bool read_options(const Flags *flags, ImportOptions *options, GString *ta
            error_set(error, ERROR_INVALID, "--link is for an import of triples");
 }
 
-// Messages name options as the API does: "min_value=3" is spelt "--min-value=3" here.
-static gboolean spell_as_flag(const GMatchInfo *match, GString *result, void *data G_GNUC_UNUSED) {
-    g_autofree char *whole = g_match_info_fetch(match, 0);
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_autofree char *value = g_match_info_fetch(match, 2);
-    for (const ImportOption *option = IMPORT_OPTIONS; option < IMPORT_OPTIONS + N_IMPORT_OPTIONS;
-         option++)
-        if (strcmp(option->name, name) == 0) {
-            g_string_append_printf(result, "--%s%s", g_strdelimit(name, "_", '-'),
-                                   option->argument ? value : "");
-            return FALSE;
-        }
-    g_string_append(result, whole);
-    return FALSE;
-}
-
-static char *with_flags(const char *message) {
-    g_autoptr(GRegex) option = g_regex_new("(?<= )([a-z_]+)(=(?:true)?)", 0, 0, NULL);
-    return g_regex_replace_eval(option, message, -1, 0, 0, spell_as_flag, NULL, NULL);
-}
-
 static bool show_progress(void *bar, const char *stage, uint64_t rows, double fraction,
                           Error *error G_GNUC_UNUSED) {
     progress_show(bar, fraction, "%s, %" PRIu64 " rows", stage, rows);
@@ -120,7 +99,7 @@ static json_t *run_import(const Invocation *invocation, const ImportOptions *opt
     json_t *report =
         import_file(store, fileno(file), options, (ImportWatcher){show_progress, &bar}, error);
     if (!report) {
-        g_autofree char *message = with_flags(error->message);
+        g_autofree char *message = import_message_with_flags(error->message);
         error_set(error, error->kind, "%s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
                   message);
     }

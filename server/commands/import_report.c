@@ -4,6 +4,28 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "storage/import/options.h"
+
+static gboolean spell_as_flag(const GMatchInfo *match, GString *result, void *data G_GNUC_UNUSED) {
+    g_autofree char *whole = g_match_info_fetch(match, 0);
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_autofree char *value = g_match_info_fetch(match, 2);
+    for (const ImportOption *option = IMPORT_OPTIONS; option < IMPORT_OPTIONS + N_IMPORT_OPTIONS;
+         option++)
+        if (strcmp(option->name, name) == 0) {
+            g_string_append_printf(result, "--%s%s", g_strdelimit(name, "_", '-'),
+                                   option->argument ? value : "");
+            return FALSE;
+        }
+    g_string_append(result, whole);
+    return FALSE;
+}
+
+char *import_message_with_flags(const char *message) {
+    g_autoptr(GRegex) option = g_regex_new("(?<= )([a-z_]+)(=(?:true)?)", 0, 0, NULL);
+    return g_regex_replace_eval(option, message, -1, 0, 0, spell_as_flag, NULL, NULL);
+}
+
 static const char *text_of(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
@@ -100,6 +122,7 @@ void import_report_print(const json_t *report) {
     size_t i;
     json_t *warning;
     json_array_foreach(json_object_get(report, "warnings"), i, warning) {
-        print_line("Warning: %s", json_string_value(warning));
+        g_autofree char *text = import_message_with_flags(json_string_value(warning));
+        print_line("Warning: %s", text);
     }
 }

@@ -169,7 +169,7 @@ static void report_types(Scan *scan, const Reader *reader, const View *view) {
     if (reader->fields[FIELD_VALUE] && !reader->fields[FIELD_TYPE] && !reader->default_type &&
         !reader->is_outcome && !scan->options->has_min_value)
         scan_warn(scan, "every event counts as interest, whatever its value; if the values are "
-                        "ratings, min_value says where liking starts");
+                        "ratings, min_value=N says where liking starts");
 }
 
 bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Error *error) {

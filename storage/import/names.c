@@ -52,6 +52,8 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
                     "img thumbnail picture photo poster posterurl cover coverurl "},
     [NAME_URL] = {"url ", "link producturl permalink "},
     [NAME_PRICE] = {"price ", "variantprice regularprice unitprice "},
+    [NAME_DATE] = {"date timestamp added dateadded created createdat datecreated updated updatedat "
+                   "modified publishedat publishdate released releasedate launchdate "},
     [NAME_PROSE] = {"description shortdescription body bodyhtml summary overview plot synopsis "
                     "abstract comment notes seotitle seodescription imagealttext "},
     [NAME_ALIASES] = {"alias aliases variantid " SKU_NAMES},

@@ -16,6 +16,7 @@ enum {
     NAME_IMAGE,
     NAME_URL,
     NAME_PRICE,
+    NAME_DATE,
     NAME_PROSE,
     NAME_ALIASES,
     NAME_HIDDEN,

@@ -6,11 +6,11 @@
 
 #include "storage/import/lists.h"
 
-enum { SAMPLED_VALUES = 10000 };
+enum { SAMPLED_VALUES = 50000 };
 
 // How many of a column's cells are of each sort.
 typedef struct {
-    uint64_t filled, numbers, dates, flags, booleans, describing;
+    uint64_t filled, numbers, timestamps, dates, flags, booleans, describing;
     uint64_t bracketed, with_bar, with_semicolon, with_comma;
     uint64_t sampled;     // cells on the first row of an item, up to SAMPLED_VALUES
     GHashTable *distinct; // among those
@@ -30,6 +30,7 @@ static void profile_cell(Profile *profile, const Column *column, const char *tex
     bool flag, is_number = text_is_number(text), is_flag = text_as_flag(text, &flag);
     profile->filled++;
     profile->numbers += is_number && !is_code(text);
+    profile->timestamps += is_number && text_is_timestamp(text);
     profile->dates += !is_number && text_is_date(text, column->time_format);
     profile->flags += is_flag;
     profile->booleans += is_flag && strchr("tfynTFYN", *text) && text[1];
@@ -79,7 +80,7 @@ static bool survey(const Scan *scan, Roles *roles, Profile *profiles, Error *err
 
 static bool is_unique(const Profile *profile) {
     return profile->sampled >= 3 &&
-           g_hash_table_size(profile->distinct) > profile->sampled * 99 / 100;
+           g_hash_table_size(profile->distinct) > profile->sampled * 95 / 100;
 }
 
 static bool is_most(uint64_t cells, const Profile *profile) {
@@ -116,7 +117,7 @@ static ColumnRole text_role(const char *name, const Profile *profile, const char
     if (holds_lists(name, profile))
         return AS_LIST;
     if (is_unique(profile)) {
-        *why = "no two items share a value";
+        *why = "hardly any items share a value";
         return AS_LABEL;
     }
     if (5 * profile->with_comma > profile->filled)
@@ -149,6 +150,8 @@ static ColumnRole find_role(const ItemColumn *item_column, const Profile *profil
         return holds_lists(name, profile) ? AS_LIST : AS_RELATION;
     if (profile->booleans == profile->filled)
         return AS_BOOLEAN;
+    if (is_most(profile->timestamps, profile) && name_rank(name, NAME_DATE))
+        return AS_TIME;
     if (is_most(profile->numbers, profile))
         return AS_NUMBER;
     return is_most(profile->dates, profile) ? AS_TIME : text_role(name, profile, why);

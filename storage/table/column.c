@@ -6,6 +6,7 @@
 #include "core/base/times.h"
 
 #define DIGITS "0123456789"
+#define MINUS_SIGN "\u2212"
 
 bool cell_is_empty(Cell cell) {
     static const char *const MARKS[] = {"NULL", "null", "\\N",  "NaN",  "nan",       "NaT", "NA",
@@ -103,6 +104,8 @@ static bool parse_number(const char *text, Decimal decimal, double *number) {
         return false;
     if (*text == '-' || *text == '+')
         *out++ = *text++;
+    else if (g_str_has_prefix(text, MINUS_SIGN))
+        *out++ = '-', text += strlen(MINUS_SIGN);
     text = skip_currency(text);
     size_t leading = strspn(text, DIGITS);
     bool may_group = leading >= 1 && leading <= 3 && *text != '0';
@@ -261,6 +264,12 @@ static Ways time_ways(Cell cell) {
     return ways;
 }
 
+bool text_is_timestamp(const char *text) {
+    Time time;
+    return parse_unix(text, LARGE_UNIX_TIME, &time) || parse_excel(text, &time) ||
+           parse_time_as(text, "%Y%m%d", &time);
+}
+
 bool text_is_date(const char *text, const char *time_format) {
     Time time;
     if (!strpbrk(text, DIGITS))
@@ -311,7 +320,8 @@ Reading column_time(Column *column, Cell cell, Time *time, Error *error) {
             return READ_FAILED;
         format = column->found_time_format;
     }
-    if (format && parse_time_as(cell.text, format, time))
+    if (format && (parse_time_as(cell.text, format, time) ||
+                   (!strchr(format, '%') && time_parse_iso(cell.text, time))))
         return READ_OK;
     if (cell_is_empty((Cell){.text = cell.text}))
         return READ_NOTHING;

@@ -39,8 +39,10 @@ Reading column_time(Column *column, Cell cell, Time *time, Error *error);
 // What was decided about the column, for a report; NULL when there was nothing to decide.
 char *column_note(const Column *column);
 
-// Whether text could be read as a number, or as a date that is not just digits.
+// Whether text could be read as a number, as a number that stands for a time, or as a date that is
+// not just digits.
 bool text_is_number(const char *text);
+bool text_is_timestamp(const char *text);
 bool text_is_date(const char *text, const char *time_format);
 
 // Reads true, yes, 1, active and the like, and their opposites, in any case.

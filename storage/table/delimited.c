@@ -156,7 +156,7 @@ static Reading next(Table *table, Error *error) {
                !*row->cells[row->count - 1].text)
             row->count--;
         if (row->count < table->layout.min_cells || row->count > table->n_columns)
-            return read_bad(error, "the row has %zu cells where the %s has %zu%s", row->count,
+            return read_bad(error, "the row has %zu cell(s) where the %s has %zu%s", row->count,
                             table->layout.has_header ? "header" : "first row", table->n_columns,
                             row->count > table->n_columns
                                 ? "; a cell that holds the separator needs quotes"

@@ -17,8 +17,10 @@ typedef struct {
     Cell cells[MAX_COLUMNS + 1];
 } Parser;
 
+// A comment or a code fence above is a bad row of JSON, not a sign of CSV.
 static bool matches(const char *start) {
-    return g_regex_match_simple("^(\\[\\s*)?{\\s*(\"|}|$)|^\\[\\s*]", start, G_REGEX_RAW, 0);
+    return g_regex_match_simple("^([#/`].*\\R\\s*)*+(\\[\\s*)?{\\s*(\"|}|$)|^\\[\\s*]", start,
+                                G_REGEX_RAW, 0);
 }
 
 static void *new_parser(const Table *table) {
@@ -154,13 +156,19 @@ static Reading next(Table *table, Error *error) {
 static bool survey(Table *table, Error *error) {
     table->layout.has_header = true;
     table->parser = new_parser(table);
+    Error first_bad = {0};
     for (Reading reading; (reading = next(table, error)) != READ_NOTHING;) {
         if (reading == READ_FAILED)
             return false;
-        if (reading == READ_BAD && table->layout.names->len == 0)
-            return error_prefix(error, "line %" PRIu64 ": ", table->line);
+        if (reading == READ_BAD && !first_bad.kind) {
+            first_bad = *error;
+            error_prefix(&first_bad, "line %" PRIu64 ": ", table->line);
+        }
     }
-    return true;
+    if (table->layout.names->len > 0 || !first_bad.kind)
+        return true;
+    *error = first_bad;
+    return false;
 }
 
 const Format JSON_FORMAT = {"json", matches, survey, new_parser, free_parser, next};

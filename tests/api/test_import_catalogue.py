@@ -90,6 +90,14 @@ def test_a_stray_word_among_numbers_is_kept_and_reported(server):
     assert [item(server, name)["attributes"]["price"] for name in "abc"] == [1, "ask us", 3]
 
 
+def test_numbers_under_the_name_of_a_date_are_times(server):
+    server.upload("items", "item,created_at,released,depth\na,1711015200,1995,\u22122\n")
+    assert item(server, "a")["attributes"] == \
+        {"created_at": "2024-03-21T10:00:00Z", "released": 1995, "depth": -2}
+    assert "time_format=excel" in \
+        server.refused(400, "POST", "/admin/import/items", "item,added\na,45372\n")
+
+
 def test_rows_of_one_item_may_lie_apart(server):
     server.upload("items", "item,tag\na,red\nb,red\na,big\nb,\na,red\n")
     assert item(server, "a")["attributes"] == {"tag": ["red", "big"]}
