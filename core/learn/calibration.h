@@ -13,4 +13,8 @@ typedef struct {
 // The slope is positive, so probabilities keep the order of the scores.
 Calibration calibration_fit(const Outcome *outcomes, size_t count, double click_rate);
 
+// Adapts it to a model whose scores for the same pairs have changed in mean and spread.
+void calibration_follow(Calibration *calibration, const Outcome *before, const Outcome *after,
+                        size_t count);
+
 float calibration_probability(const Calibration *calibration, float score);

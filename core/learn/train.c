@@ -10,110 +10,152 @@ extern const Model POPULAR_MODEL;
 // More would narrow the intervals a little, and take long on large data.
 enum { MOST_USERS = 3000, MOST_SHOWINGS = 200000 };
 
-// Held showings in runs, one for each user, and what the model says of them.
+// Items to predict, in a run for each user.
+typedef struct {
+    Rows items;
+    const Id *users; // by run
+} Pairs;
+
 typedef struct {
     const Lesson *lesson;
     const Candidate *candidate;
-    Rows items;
-    Id *users;         // by run
-    Outcome *outcomes; // beside items.ids
-} Showings;
+    const Dataset *learnt;
+    Pairs pairs;
+    Outcome *outcomes;
+} Prediction;
 
-static void predict_showings(void *context, size_t run, Arena *scratch) {
-    const Showings *shown = context;
-    const Lesson *lesson = shown->lesson;
-    if (lesson->watch->cancelled)
+static void predict_run(void *context, size_t run, Arena *scratch) {
+    const Prediction *job = context;
+    const Model *model = job->lesson->model;
+    const Rows *items = &job->pairs.items;
+    if (job->lesson->watch->cancelled)
         return;
-    void *query = exam_prepare(lesson->model, shown->candidate->scorer, lesson->train,
-                               shown->users[run], scratch);
-    exam_predict(lesson->model, query, rows_at(&shown->items, (Id)run),
-                 rows_length(&shown->items, (Id)run), shown->outcomes + shown->items.start[run],
-                 scratch);
+    void *query =
+        exam_prepare(model, job->candidate->scorer, job->learnt, job->pairs.users[run], scratch);
+    exam_predict(model, query, rows_at(items, (Id)run), rows_length(items, (Id)run),
+                 job->outcomes + items->start[run], scratch);
+}
+
+// Sets the values of `outcomes`, which are beside the pairs.
+static void predict(const Lesson *lesson, const Candidate *candidate, const Dataset *learnt,
+                    Pairs pairs, Outcome *outcomes) {
+    pool_run(lesson->pool, pairs.items.count, predict_run,
+             &(Prediction){lesson, candidate, learnt, pairs, outcomes});
 }
 
 static Calibration calibrate_on_impressions(const Lesson *lesson, const Candidate *candidate) {
     const Dataset *held = lesson->validation;
     size_t room = held->n_impressions + 1, stride = held->n_impressions / MOST_SHOWINGS + 1;
     g_auto(Arena) arena = {0};
-    Showings shown = {lesson,
-                      candidate,
-                      {0, arena_new0(&arena, uint32_t, room), arena_new(&arena, Id, room)},
-                      arena_new(&arena, Id, room),
-                      arena_new0(&arena, Outcome, room)};
+    Rows items = {0, arena_new0(&arena, uint32_t, room), arena_new(&arena, Id, room)};
+    Id *users = arena_new(&arena, Id, room);
+    Outcome *outcomes = arena_new0(&arena, Outcome, room);
     uint32_t count = 0;
     for (size_t i = 0; i < held->n_impressions; i++) {
-        Impression each = held->impressions[i];
+        Impression shown = held->impressions[i];
         // Clicks are scarce, so only the rest are thinned. The fit restores the true rate.
-        if ((!each.clicked && i % stride) || !rows_length(&lesson->train->likes, each.user))
+        if ((!shown.clicked && mix64(i) % stride) ||
+            !rows_length(&lesson->train->likes, shown.user))
             continue;
-        if (!count || shown.users[shown.items.count - 1] != each.user)
-            shown.users[shown.items.count++] = each.user;
-        shown.items.ids[count] = each.item;
-        shown.outcomes[count].clicked = each.clicked;
-        shown.items.start[shown.items.count] = ++count;
+        if (!count || users[items.count - 1] != shown.user)
+            users[items.count++] = shown.user;
+        items.ids[count] = shown.item;
+        outcomes[count].clicked = shown.clicked;
+        items.start[items.count] = ++count;
     }
-    pool_run(lesson->pool, shown.items.count, predict_showings, &shown);
+    predict(lesson, candidate, lesson->train, (Pairs){items, users}, outcomes);
 
     double clicks = 0;
     for (size_t i = 0; i < lesson->all->n_impressions; i++)
         clicks += lesson->all->impressions[i].clicked;
     Calibration calibration =
-        calibration_fit(shown.outcomes, count, clicks / (double)lesson->all->n_impressions);
+        calibration_fit(outcomes, count, clicks / (double)lesson->all->n_impressions);
     calibration.on_impressions = true;
     return calibration;
 }
 
-static bool examine_popular(const Lesson *lesson, const Exam *exam, Marks *marks, Error *error) {
-    const Model *popular = &POPULAR_MODEL;
-    g_autoptr(Candidate) candidate =
-        candidate_new(popular, NULL, lesson->train, lesson->options, error);
-    return candidate &&
-           exam_sit(exam, popular, candidate->scorer, lesson->pool, lesson->watch, marks, error);
-}
-
-static bool measure(const Lesson *lesson, void *student, Validation *validation,
-                    Calibration *calibration, Error *error) {
-    g_auto(Exam) exam = exam_new(lesson->train, lesson->validation, VALIDATION_K, MOST_USERS,
-                                 (uint64_t)options_get(lesson->options, "seed"));
-    g_autoptr(Candidate) candidate =
-        candidate_new(lesson->model, student, lesson->train, lesson->options, error);
-    g_auto(Marks) marks = {0}, popular = {0};
-    if (!candidate || !examine_popular(lesson, &exam, &popular, error) ||
-        !exam_sit(&exam, lesson->model, candidate->scorer, lesson->pool, lesson->watch, &marks,
-                  error))
+static bool compare_with_popular(const Lesson *lesson, const Exam *exam, const Marks *marks,
+                                 Validation *validation, Error *error) {
+    g_autoptr(Candidate) baseline =
+        candidate_new(&POPULAR_MODEL, NULL, lesson->train, lesson->options, error);
+    g_auto(Marks) popular = {0};
+    if (!baseline || !exam_sit(exam, &POPULAR_MODEL, baseline->scorer, lesson->pool, lesson->watch,
+                               &popular, error))
         return false;
-
-    size_t users = exam.n_users;
+    size_t users = exam->n_users;
     g_autofree double *leads = g_new(double, users);
     for (size_t i = 0; i < users; i++)
-        leads[i] = marks.ndcg[i] - popular.ndcg[i];
+        leads[i] = marks->ndcg[i] - popular.ndcg[i];
     *validation = (Validation){.users = users,
-                               .recall = estimate_mean(marks.recall, users),
-                               .ndcg = estimate_mean(marks.ndcg, users),
-                               .auc = estimate_mean(marks.auc, users),
+                               .recall = estimate_mean(marks->recall, users),
+                               .ndcg = estimate_mean(marks->ndcg, users),
+                               .auc = estimate_mean(marks->auc, users),
                                .popular_recall = estimate_mean(popular.recall, users),
                                .popular_ndcg = estimate_mean(popular.ndcg, users),
                                .lead = estimate_mean(leads, users)};
-    *calibration = impressions_suffice(lesson->all)
-                       ? calibrate_on_impressions(lesson, candidate)
-                       : calibration_fit(marks.outcomes, marks.n_outcomes, 0.5);
-    return watch_continue(lesson->watch, error);
+    return true;
+}
+
+// What is known of the model before it sees the validation likes.
+typedef struct {
+    Exam exam;
+    Calibration calibration;
+    Outcome *unliked; // its log-odds of the exam's negatives
+} Findings;
+
+static Outcome *predict_unliked(const Lesson *lesson, const Candidate *candidate,
+                                const Dataset *learnt, const Exam *exam) {
+    Outcome *outcomes = g_new0(Outcome, rows_total(&exam->negatives) + 1);
+    predict(lesson, candidate, learnt, (Pairs){exam->negatives, exam->users}, outcomes);
+    return outcomes;
+}
+
+static bool measure(const Lesson *lesson, void *student, Findings *findings, Validation *validation,
+                    Error *error) {
+    const Exam *exam = &findings->exam;
+    g_autoptr(Candidate) studied =
+        candidate_new(lesson->model, student, lesson->train, lesson->options, error);
+    g_auto(Marks) marks = {0};
+    if (!studied ||
+        !exam_sit(exam, lesson->model, studied->scorer, lesson->pool, lesson->watch, &marks, error))
+        return false;
+    findings->calibration = impressions_suffice(lesson->all)
+                                ? calibrate_on_impressions(lesson, studied)
+                                : calibration_fit(marks.outcomes, marks.n_outcomes, 0.5);
+    findings->unliked = predict_unliked(lesson, studied, lesson->train, exam);
+    return compare_with_popular(lesson, exam, &marks, validation, error);
+}
+
+// Absorbing stretches and shifts the scores, and leaves no unseen like to calibrate on again. But
+// unliked items stay unseen, and they show by how much.
+static bool finish(const Lesson *lesson, void *student, Findings *findings, Arrays *arrays,
+                   Error *error) {
+    g_autoptr(Candidate) finished =
+        candidate_new(lesson->model, student, lesson->all, lesson->options, error);
+    if (!finished)
+        return false;
+    g_autofree Outcome *unliked = predict_unliked(lesson, finished, lesson->all, &findings->exam);
+    calibration_follow(&findings->calibration, findings->unliked, unliked,
+                       rows_total(&findings->exam.negatives));
+    arrays_adopt(arrays, &finished->arrays, "");
+    trained_add_calibration(&findings->calibration, arrays);
+    return arrays_check_converged(arrays, error);
 }
 
 static bool learn(const Lesson *lesson, Arrays *arrays, Validation *validation, Error *error) {
-    const Model *model = lesson->model;
-    void *student = model->study(lesson, error);
+    void *student = lesson->model->study(lesson, error);
     if (!student)
         return false;
-    Calibration calibration;
-    bool learnt =
-        measure(lesson, student, validation, &calibration, error) && model->absorb(student, error);
-    if (learnt) {
-        model->freeze(student, arrays);
-        trained_add_calibration(&calibration, arrays);
-    }
-    model->dismiss(student);
-    return learnt && arrays_check_converged(arrays, error);
+    Findings findings = {.exam =
+                             exam_new(lesson->train, lesson->validation, VALIDATION_K, MOST_USERS,
+                                      (uint64_t)options_get(lesson->options, "seed"))};
+    bool learnt = measure(lesson, student, &findings, validation, error) &&
+                  lesson->model->absorb(student, error) &&
+                  finish(lesson, student, &findings, arrays, error);
+    lesson->model->dismiss(student);
+    exam_clear(&findings.exam);
+    g_free(findings.unliked);
+    return learnt;
 }
 
 bool train(const Model *model, const Dataset *data, Options *options, Pool *pool, Watch *watch,

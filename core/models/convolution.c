@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/math/vector.h"
+#include "core/models/choose.h"
 #include "core/rank/dot_index.h"
 
 // The leaves of the trees that are computed together, so that they stay in the cache.
@@ -114,8 +115,8 @@ void *convolution_create(const Variant *variant, const Lesson *lesson, Parameter
     Embeddings embeddings = embeddings_create(lesson, parameters, variant->uses_relations);
     Convolution net =
         supply_net(variant, embeddings, (Supply){.fresh = parameters}, lesson->options);
-    double pairs = options_settle(lesson->options, "negatives", 32) +
-                   options_settle(lesson->options, "group", 8);
+    double pairs =
+        options_settle(lesson->options, "negatives", 32) + options_get(lesson->options, "group");
     plan->part = (size_t)ceil((double)trees_at_once(&embeddings) / pairs);
     return g_memdup2(&net, sizeof net);
 }
@@ -244,14 +245,7 @@ void convolution_search(void *context, Top *top, Arena *arena) {
     Top shortlist =
         top_new(MIN(top->k + scorer->shortlist, scorer->net.embeddings.n_items), top->mask, arena);
     dot_index_search(scorer->index, shortlist_query(query, arena), &shortlist, arena);
-
-    Id *items = arena_new(arena, Id, shortlist.count);
-    float *scores = arena_new(arena, float, shortlist.count);
-    for (size_t i = 0; i < shortlist.count; i++)
-        items[i] = shortlist.heap[i].item;
-    convolution_score(context, items, shortlist.count, scores, arena);
-    for (size_t i = 0; i < shortlist.count; i++)
-        top_offer(top, items[i], scores[i]);
+    choose_items(&shortlist, convolution_score, context, top, arena);
 }
 
 size_t convolution_explain(void *context, Id item, Reason *reasons, size_t most, Arena *arena) {

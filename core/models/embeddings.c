@@ -1,10 +1,10 @@
 #include "core/models/embeddings.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/learn/numbering.h"
 #include "core/math/vector.h"
+#include "core/models/choose.h"
 
 const Option EMBEDDING_OPTIONS[] = {
     {"dimensions", OPTION_INTEGER, 64, 1, 512, "Size of every vector", NULL},
@@ -62,6 +62,9 @@ static double fitting_regularisation(const Dataset *data) {
 Embeddings embeddings_create(const Lesson *lesson, Parameters *parameters, bool relations) {
     const Dataset *data = lesson->train;
     options_settle(lesson->options, "regularisation", fitting_regularisation(data));
+    // Sharing negatives saves work, and costs nothing while a user still has several groups.
+    options_settle(lesson->options, "group",
+                   CLAMP(rows_total(&data->likes) / data->n_users / 4, 8, 32));
 
     Setting sizes = {.options = lesson->options,
                      .n_users = data->n_users,
@@ -162,11 +165,6 @@ Explainer *explainer_new(const Embeddings *embeddings, Likes likes, Arena *arena
     return explainer;
 }
 
-static int strongest_first(const void *a, const void *b) {
-    float first = ((const Reason *)a)->weight, second = ((const Reason *)b)->weight;
-    return (first < second) - (first > second);
-}
-
 size_t explainer_reasons(const Explainer *explainer, Id item, const float *weights, Reason *reasons,
                          size_t most) {
     const Neighbours *sample = explainer->neighbours;
@@ -185,8 +183,5 @@ size_t explainer_reasons(const Explainer *explainer, Id item, const float *weigh
         reason->steps[reason->n_steps++] =
             (Edge){.node = item, .relation = edge.relation, .backward = !edge.backward};
     }
-    qsort(found, count, sizeof *found, strongest_first);
-    count = MIN(count, most);
-    memcpy(reasons, found, count * sizeof *found);
-    return count;
+    return choose_reasons(found, count, reasons, most);
 }
