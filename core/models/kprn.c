@@ -30,7 +30,7 @@ static const Option OPTIONS[] = {
     {"paths", OPTION_INTEGER, 8, 1, PATHS_AT_ONCE, .help = "The most paths sampled for one pair"},
     {"gamma", OPTION_REAL, 1, 0.01, 10,
      .help = "The temperature of pooling: low listens to the best path, and high to them all"},
-    {"damping", OPTION_REAL, 0.8, 0, 1,
+    {"damping", OPTION_REAL, 0.9, 0, 1,
      .help = "A path counts less by this power of each degree on its way. 0 counts all alike"},
     {"link_vectors", OPTION_FLAG, 1, 0, 1,
      .help = "Whether the LSTM is told the relations. Off is the paper's KPRN-r"},

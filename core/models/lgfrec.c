@@ -12,7 +12,7 @@
 #include "core/rank/dot_index.h"
 
 enum { USERS, ITEMS, N_SIDES };
-enum { MAX_LAYERS = 6 };
+enum { MAX_LAYERS = 6, LARGEST_STEP = 500000 };
 
 static const Option OPTIONS[] = {
     {"dimensions", OPTION_INTEGER, 64, 1, 512, .help = "The size of a vector"},
@@ -89,14 +89,18 @@ static const Parameter *add_identity(Parameters *parameters, size_t layer, uint3
     return weights;
 }
 
+static double fitting_layers(const Dataset *data) {
+    return rows_total(&data->likes) < 30.0 * data->n_users ? 3 : 1;
+}
+
 static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     Options *options = lesson->options;
     const Dataset *data = lesson->train;
-    double likes = rows_total(&data->likes), per_user = likes / MAX(data->n_users, 1);
+    double likes = rows_total(&data->likes);
     uint32_t dim = (uint32_t)options_get(options, "dimensions");
     options_settle(options, "learning_rate", 0.03);
     options_settle(options, "regularisation", 0.07);
-    options_settle(options, "batch_size", ceil(likes / 4));
+    options_settle(options, "batch_size", fmin(ceil(likes / 4), LARGEST_STEP));
     options_settle(options, "group", 32);
     options_settle(options, "negatives", 64);
     plan->part = 0;
@@ -104,7 +108,7 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
 
     Net *net = g_new0(Net, 1);
     net->data = data;
-    net->layers = (size_t)options_settle(options, "layers", per_user < 30 ? 3 : 1);
+    net->layers = (size_t)options_settle(options, "layers", fitting_layers(data));
     net->node_dropout = (float)options_get(options, "node_dropout");
     net->message_dropout = (float)options_get(options, "message_dropout");
     net->inputs[USERS] = parameters_add(
@@ -132,14 +136,15 @@ static void freeze(void *state, const Dataset *learnt, Pool *pool, Arrays *array
     fold_in_freeze(learnt, users, items, dim, arrays);
 }
 
-// The tape holds two tensors for each layer, with their gradients, and a step's pairs.
+// The tape holds two tensors for each layer, with their gradients, and about 32 bytes for each
+// pair.
 static size_t bytes_needed(const Dataset *data, const Options *options) {
     size_t values =
         ((size_t)data->n_users + data->n_items) * (size_t)options_get(options, "dimensions");
     double layers = options_get(options, "layers");
-    size_t tensors = 4 * (isnan(layers) ? 3 : (size_t)layers);
-    return network_bytes(data, values) +
-           (tensors * values + 4 * (size_t)rows_total(&data->likes)) * sizeof(float);
+    size_t tensors = 4 * (size_t)(isnan(layers) ? fitting_layers(data) : layers);
+    size_t pairs = 12 * (size_t)MIN(rows_total(&data->likes) / 4, LARGEST_STEP);
+    return network_bytes(data, values) + tensors * values * sizeof(float) + 32 * pairs;
 }
 
 // ---- Serving
