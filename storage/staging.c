@@ -48,7 +48,6 @@ void staging_free(Staging *staging) {
     arena_clear(&staging->arena);
     g_array_unref(staging->rows);
     edit_discard(&staging->edit);
-    live_reclaim(staging->live);
     g_free(staging);
     malloc_trim(0); // the rows lay among blocks that stay, so free alone returns little
 }

@@ -276,6 +276,24 @@ bool unpack_batch(Packed packed, uint64_t batch, const View *view, ListOf list_o
     return reader_finish(&reader, "a batch of events", error);
 }
 
+static void list_free(void *list) {
+    history_clear(list);
+    g_free(list);
+}
+
+GHashTable *lists_new(void) {
+    return g_hash_table_new_full(NULL, NULL, NULL, list_free);
+}
+
+History *lists_get(void *lists, Id user) {
+    History *list = g_hash_table_lookup(lists, GUINT_TO_POINTER(user));
+    if (!list) {
+        list = g_new0(History, 1);
+        g_hash_table_insert(lists, GUINT_TO_POINTER(user), list);
+    }
+    return list;
+}
+
 static Value get_value(Reader *reader, Arena *arena) {
     Value value = {.kind = get_below(reader, VALUE_LIST + 1)};
     if (value.kind == VALUE_TEXT) {

@@ -46,6 +46,10 @@ typedef History *(*ListOf)(void *context, Id user);
 bool unpack_batch(Packed packed, uint64_t batch, const View *view, ListOf list_of, void *context,
                   Error *error);
 
+// A table from users to lists, and its ListOf.
+GHashTable *lists_new(void);
+History *lists_get(void *lists, Id user);
+
 // The results point into `packed` and the arena.
 bool unpack_record(Packed packed, const View *view, Arena *arena, Record *record, Error *error);
 bool unpack_selection(Packed packed, const View *view, Arena *arena, Selection *selection,

@@ -110,25 +110,10 @@ static bool read_revision(void *context, sqlite3_stmt *row, Error *error) {
 
 // ---- New rows
 
-static void list_free(void *list) {
-    history_clear(list);
-    g_free(list);
-}
-
-static History *pending_list(void *context, Id user) {
-    Pass *pass = context;
-    History *list = g_hash_table_lookup(pass->pending, GUINT_TO_POINTER(user));
-    if (!list) {
-        list = g_new0(History, 1);
-        g_hash_table_insert(pass->pending, GUINT_TO_POINTER(user), list);
-    }
-    return list;
-}
-
 static bool read_batch(void *context, sqlite3_stmt *row, Error *error) {
     Pass *pass = context;
     return unpack_batch(column_packed(row, 1), (uint64_t)sqlite3_column_int64(row, 0),
-                        &pass->draft->view, pending_list, pass, error);
+                        &pass->draft->view, lists_get, pass->pending, error);
 }
 
 static gboolean add_pending(void *key, void *list, void *context) {
@@ -241,7 +226,7 @@ static bool advance(Replay *replay, sqlite3 *db, const State *state, const Event
     if (types)
         draft_restart(draft, types);
     Pass pass = {.db = db, .draft = draft, .held = (int64_t)counts->sequence};
-    pass.pending = g_hash_table_new_full(NULL, NULL, NULL, list_free);
+    pass.pending = lists_new();
     int64_t token;
     bool read = read_changes(&pass, error) && read_token(db, state->sequence, &token, error);
     if (read) {

@@ -80,35 +80,42 @@ bool session_sweep(Session *session, Error *error) {
 
 // ---- Batches that changed
 
-// Writes a batch anew from what memory holds of the users who were in it.
+// Writes a batch anew with what memory still holds of it.
 typedef struct {
     Session *session;
     uint64_t batch;
-    GHashTable *users; // those packed so far
-    History unused;    // receives the old events
+    GHashTable *stored; // its events, by the user who has them now
     Blob blob;
 } Rewrite;
 
-static History *repack_user(void *context, Id stored_user) {
+static History *list_of_current_user(void *context, Id user) {
     Rewrite *rewrite = context;
-    const View *view = &rewrite->session->draft->view;
-    Id user = view_current_user(view, stored_user);
-    const History *history =
-        g_hash_table_add(rewrite->users, GUINT_TO_POINTER(user)) ? state_history(view, user) : NULL;
-    for (uint32_t start = 0, end = 0; start < history_count(history); start = ++end) {
-        while (end < history->count && history->events[end].batch == rewrite->batch)
+    return lists_get(rewrite->stored, view_current_user(&rewrite->session->draft->view, user));
+}
+
+static bool read_stored(void *context, sqlite3_stmt *row, Error *error) {
+    Rewrite *rewrite = context;
+    return unpack_batch(column_packed(row, 0), rewrite->batch, &rewrite->session->draft->view,
+                        list_of_current_user, rewrite, error);
+}
+
+// The stored times say where in the history to look, however long it is.
+static void repack_user(void *key, void *list, void *context) {
+    Rewrite *rewrite = context;
+    Draft *draft = rewrite->session->draft;
+    History *stored = list;
+    Id user = GPOINTER_TO_UINT(key);
+    const History *history = state_history(&draft->view, user);
+    history_sort(stored, &draft->scratch);
+    for (uint32_t i = 0, end = 0; history && i < stored->count; i++) {
+        uint32_t start = history_find(history, &stored->events[i]);
+        if (start < end)
+            continue;
+        for (end = start; end < history->count && history->events[end].batch == rewrite->batch;)
             end++;
         if (end > start)
             pack_events(&rewrite->blob, user, history, start, end - start);
     }
-    history_clear(&rewrite->unused);
-    return &rewrite->unused;
-}
-
-static bool repack(void *context, sqlite3_stmt *row, Error *error) {
-    Rewrite *rewrite = context;
-    return unpack_batch(column_packed(row, 0), rewrite->batch, &rewrite->session->draft->view,
-                        repack_user, rewrite, error);
 }
 
 static bool replace_batch(Rewrite *rewrite, Error *error) {
@@ -122,12 +129,12 @@ static bool replace_batch(Rewrite *rewrite, Error *error) {
 }
 
 static bool rewrite_batch(Session *session, uint64_t batch, Error *error) {
-    Rewrite rewrite = {.session = session, .batch = batch, .users = g_hash_table_new(NULL, NULL)};
-    bool rewritten = sql_each(session->db, "SELECT events FROM batches WHERE sequence = ?",
-                              SQL_ARGS(SQL_INT(batch)), repack, &rewrite, error) &&
-                     replace_batch(&rewrite, error);
-    g_hash_table_unref(rewrite.users);
-    history_clear(&rewrite.unused);
+    Rewrite rewrite = {.session = session, .batch = batch, .stored = lists_new()};
+    bool read = sql_each(session->db, "SELECT events FROM batches WHERE sequence = ?",
+                         SQL_ARGS(SQL_INT(batch)), read_stored, &rewrite, error);
+    g_hash_table_foreach(rewrite.stored, repack_user, &rewrite);
+    bool rewritten = read && replace_batch(&rewrite, error);
+    g_hash_table_unref(rewrite.stored);
     blob_clear(&rewrite.blob);
     return rewritten;
 }

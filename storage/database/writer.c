@@ -37,12 +37,16 @@ struct Writer {
 // Rides on the first commit that succeeds, so that a server starts and serves on a full disk.
 static bool record_start(Writer *writer, Error *error) {
     Session *session = &writer->session;
-    return session_sweep(session, error) &&
-           session_run(session, "INSERT INTO starts VALUES (?, ?)",
+    if (!session_sweep(session, error) ||
+        !session_run(session, "UPDATE state SET event_types = ?1 WHERE event_types != ?1",
+                     SQL_ARGS(SQL_TEXT(writer->replay->types_text)), error))
+        return false;
+    // With other event types, the same events are other data to learn from.
+    session->draft->data_changed =
+        sqlite3_changes(session->db) && session->draft->view.counts.events;
+    return session_run(session, "INSERT INTO starts VALUES (?, ?)",
                        SQL_ARGS(SQL_INT(session_number(session, 1)), SQL_INT(writer->start_token)),
-                       error) &&
-           session_run(session, "UPDATE state SET event_types = ?",
-                       SQL_ARGS(SQL_TEXT(writer->replay->types_text)), error);
+                       error);
 }
 
 static bool begin(Writer *writer, Error *error) {
@@ -75,8 +79,8 @@ static void clean_log(Writer *writer) {
 static bool commit(Writer *writer, Error *error) {
     Session *session = &writer->session;
     if (sqlite3_total_changes64(session->db) == writer->changes_before) {
-        roll_back(writer);
-        return true;
+        draft_discard(session->draft);
+        return session_run(session, "COMMIT", NULL, error);
     }
     Counts *counts = &session->draft->view.counts;
     uint64_t sequence = session_number(session, 1);

@@ -2,11 +2,13 @@
 // writer's own drafts, a replica that catches up now and then, and loading afresh.
 #include "tests/unit/unit.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/base/rng.h"
 #include "storage/backup.h"
@@ -314,7 +316,7 @@ static void an_import_that_fails_at_its_last_commit_leaves_no_rows(void **state)
     Site *site = *state;
     script(site,
            "CREATE TEMP TRIGGER fault BEFORE UPDATE ON imports BEGIN SELECT RAISE(ABORT, 'no');"
-           " END; UPDATE state SET heartbeat = 0");
+           " END");
     Importer importer = {.store = site->store};
     import_crowd(&importer);
     assert_int_equal(importer.error.kind, ERROR_FAILED);
@@ -395,6 +397,36 @@ static void a_full_database_fails_writes_until_there_is_room(void **state) {
     script(site, "PRAGMA max_page_count = 1000000");
     MUST(site, store_write(site->store, &write, &site->error));
     assert_loads(site);
+}
+
+// SQLite's calls come here. The sync that brings the count to zero fails.
+static atomic_int syncs_until_failure;
+
+int fdatasync(G_GNUC_UNUSED int file) {
+    errno = EIO;
+    return --syncs_until_failure == 0 ? -1 : 0;
+}
+
+static void each_sync_in_turn_may_fail(void **state) {
+    Site *site = *state;
+    int failures = 0;
+    for (int nth = 1; nth <= 8; nth++) {
+        g_autofree char *item = g_strdup_printf("item %d", nth);
+        EventInput event = {"ann", item, .time = NO_TIME, .value = NO_VALUE};
+        g_autoptr(Staging) staging = staging_new(site->store, IMPORT_EVENTS, false, &site->error);
+        MUST(site, staging_add_event(staging, &event, &site->error));
+        uint64_t expected = counts_of(store_live(site->store)).events;
+
+        syncs_until_failure = nth;
+        int stored = staging_commit(staging, (CommitOptions){0}, &(Committed){0}, &site->error);
+        stored +=
+            store_write(site->store, &(Write){WRITE_EVENTS, 1, .events = &event}, &site->error);
+        syncs_until_failure = 0;
+        failures += 2 - stored;
+        assert_int_equal(counts_of(store_live(site->store)).events, expected + stored);
+        assert_loads(site);
+    }
+    assert_in_range(failures, 5, 7); // the last rounds outlast the syncs
 }
 
 // ---- The file
@@ -494,6 +526,7 @@ int main(void) {
         SITE_TEST(start_up_sweeps_away_an_unfinished_import),
         SITE_TEST(a_full_queue_refuses_and_a_bad_write_fails_alone),
         SITE_TEST(a_full_database_fails_writes_until_there_is_room),
+        SITE_TEST(each_sync_in_turn_may_fail),
         SITE_TEST(a_replica_loads_afresh_after_a_restore),
         SITE_TEST(a_migration_copies_first_and_is_all_or_nothing),
         SITE_TEST(altered_blobs_are_refused_or_name_only_what_exists),

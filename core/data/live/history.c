@@ -114,6 +114,18 @@ void history_sort(History *list, Arena *scratch) {
     arena_rewind(scratch, mark);
 }
 
+uint32_t history_find(const History *history, const PackedEvent *event) {
+    uint32_t start = 0, end = history->count;
+    while (start < end) {
+        uint32_t middle = (start + end) / 2;
+        if (is_before(&history->events[middle], event))
+            start = middle + 1;
+        else
+            end = middle;
+    }
+    return start;
+}
+
 const History *history_join(Edit *edit, const History *held, const History *added) {
     uint32_t n_held = history_count(held), count = n_held + added->count;
     if (!count)

@@ -58,6 +58,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 // Keeps the order of events that tie.
 void history_sort(History *list, Arena *scratch);
 
+// The position of the first event that does not come before `event`, in a sorted history.
+uint32_t history_find(const History *history, const PackedEvent *event);
+
 // Takes out of `list` the events that repeat an earlier one or one in `held`, and counts them.
 // `keyed` is any table of names that is not empty.
 uint32_t history_drop_repeats(History *list, const History *held, const Names *keyed,
