@@ -129,9 +129,8 @@ static void lstm_backward(Tape *tape, const void *operands) {
     if (steps->n_depths < 2)
         return;
     size_t roots = steps->start[1];
-    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)size, (int)width,
-                (int)(count - roots), 1, steps->before + roots * size, (int)size,
-                steps->gates + roots * width, (int)width, 1, steps->recurrent->grads, (int)width);
+    matrix_correlate(steps->before + roots * size, size, steps->gates + roots * width, width,
+                     count - roots, steps->recurrent->grads);
 }
 
 Tensor *tape_lstm(Tape *tape, const Lstm *lstm, Tensor *x, const Id *parents) {

@@ -405,10 +405,12 @@ static void score(void *query, const Id *items, size_t count, float *scores, Are
 // An item may turn up through several views, and only its best one offers it.
 static void visit(void *state, Id item) {
     const Query *query = state;
+    if (!mask_allows(query->top->mask, item))
+        return;
     size_t best;
     float exact = score_item(query, item, &best);
     if (best == query->view)
-        top_offer(query->top, item, exact);
+        top_insert_allowed(query->top, item, exact);
 }
 
 static void search(void *state, Top *top, Arena *arena) {

@@ -3,6 +3,7 @@
 
 #include "core/learn/timeline.h"
 #include "core/math/low_pass.h"
+#include "tests/unit/near.h"
 #include "tests/unit/simulated.h"
 #include "tests/unit/training.h"
 #include "tests/unit/unit.h"
@@ -193,8 +194,8 @@ static void the_filter_has_its_frequency_response(void **state) {
     for (size_t k = 0; k < WAVES; k++) {
         double lambda = 1 - cos(G_PI * (double)k / SIDE);
         for (Id node = 0; node < 2 * SIDE; node++)
-            assert_float_equal(tensor_row(sides[node % 2].signal, node / 2)[k],
-                               (1 - lambda / 2) * waves[node % 2][node / 2][k], 1e-5);
+            assert_near(tensor_row(sides[node % 2].signal, node / 2)[k],
+                        (1 - lambda / 2) * waves[node % 2][node / 2][k], 1e-5);
     }
 }
 
@@ -209,7 +210,7 @@ static void kprn_is_at_chance_on_random_data(void **state) {
     g_autoptr(Trained) trained =
         try_training(model_named("kprn"), data, settings, &validation, &error);
     assert_succeeded(trained, &error);
-    assert_float_equal(validation.auc.mean, 0.5, 0.08);
+    assert_near(validation.auc.mean, 0.5, 0.08);
 
     g_auto(Arena) arena = {0};
     Outcome *outcomes = arena_new(&arena, Outcome, (size_t)2 * rows_total(&data->likes));
@@ -224,7 +225,7 @@ static void kprn_is_at_chance_on_random_data(void **state) {
             outcomes[count].clicked = simulated_likes(data, user, item);
         }
     }
-    assert_float_equal(outcomes_auc(outcomes, count), 0.5, 0.08);
+    assert_near(outcomes_auc(outcomes, count), 0.5, 0.08);
 }
 
 int main(int argc, char **argv) {

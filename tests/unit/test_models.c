@@ -2,6 +2,7 @@
 // for each variant below.
 #include <math.h>
 
+#include "tests/unit/near.h"
 #include "tests/unit/simulated.h"
 #include "tests/unit/training.h"
 #include "tests/unit/unit.h"
@@ -107,8 +108,7 @@ static void compare_pairs(const Untrained *net, const Dataset *data, Arena *aren
         const float *served = all_scores(net->serving->model, net->serving->scorer, data->n_items,
                                          known_taste(data, user), arena);
         for (Id item = 0; item < data->n_items; item++)
-            assert_float_equal(served[item], learnt->values[item],
-                               1e-4 * (1 + fabsf(served[item])));
+            assert_near(served[item], learnt->values[item], 1e-4 * (1 + fabsf(served[item])));
     }
 }
 
@@ -134,8 +134,7 @@ static void compare_sequences(const Model *model, const char *settings, const Da
         }
     }
     Gradients *gradients = gradients_new(&net->learner->parameters);
-    assert_float_equal(untrained_loss(net, net->learner->n_examples, gradients), served,
-                       1e-5 * served);
+    assert_near(untrained_loss(net, net->learner->n_examples, gradients), served, 1e-5 * served);
     gradients_free(gradients);
 }
 
@@ -174,8 +173,8 @@ static void check_search(const Trained *trained, Taste taste, size_t k, Arena *a
     const Scored *best = top_finish(&expected), *answer = top_finish(&found);
     for (size_t i = 0; i < found.count; i++) {
         float slack = 1e-5F * (1 + fabsf(best[i].score));
-        assert_float_equal(answer[i].score, best[i].score, slack);
-        assert_float_equal(answer[i].score, scores[answer[i].item], slack);
+        assert_near(answer[i].score, best[i].score, slack);
+        assert_near(answer[i].score, scores[answer[i].item], slack);
         assert_true(i == 0 || answer[i].item != answer[i - 1].item);
     }
 }

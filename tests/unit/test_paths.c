@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/data/dataset.h"
+#include "tests/unit/near.h"
 #include "tests/unit/simulated.h"
 #include "tests/unit/unit.h"
 
@@ -80,7 +81,7 @@ static void paths_are_real_and_their_weights_count_all_paths(void **state) {
             Path start = {.length = 1, .vertices = {web_user_vertex(&web, user)}};
             double sources = rows_length(&data->likes, user) - simulated_likes(data, user, item);
             double exact = enumerate(data, &web, start, item) / sources;
-            assert_float_equal(sampled_count(data, &web, user, item, 100), exact, 0.02 * exact);
+            assert_near(sampled_count(data, &web, user, item, 100), exact, 0.02 * exact);
         }
         web_clear(&web);
     }
@@ -101,13 +102,13 @@ static void thinning_keeps_the_count(void **state) {
         for (size_t i = 0; i < likes.count; i++)
             exact += simulated_likes(data, rows_at(&data->fans, item)[f], likes.items[i]);
     exact /= (double)likes.count;
-    assert_float_equal(sampled_count(data, &web, 0, item, 10), exact, 0.02 * exact);
+    assert_near(sampled_count(data, &web, 0, item, 10), exact, 0.02 * exact);
 
     g_auto(Arena) arena = {0};
     Rng rng = rng_new(1, 0);
     float *counts = arena_new0(&arena, float, data->n_items);
     reach_spread(reach_new(&web, 0, likes, NO_ID, &rng, &arena), counts, &rng, &arena);
-    assert_float_equal(counts[item], exact, 0.05 * exact);
+    assert_near(counts[item], exact, 0.05 * exact);
     web_clear(&web);
 }
 
