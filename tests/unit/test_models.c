@@ -59,14 +59,19 @@ static void check_gradient(const Untrained *net, Parameter *parameter, Gradients
         slope += value * direction[i];
         squares += value * value;
     }
-    // A step across the kink of a ReLU bends one side only, so the truth lies between the two.
-    float step = (float)CLAMP(0.003 / sqrt(squares), 2e-4, 0.01);
-    double ahead = (loss_at(net, parameter, direction, step, gradients) - loss) / step;
-    double behind = (loss - loss_at(net, parameter, direction, -step, gradients)) / step;
-    double slack = 0.05 * sqrt(squares) + 1e-7 * loss / step;
-    if (!(slope >= fmin(ahead, behind) - slack && slope <= fmax(ahead, behind) + slack))
-        fail_msg("%s: the gradient says %g, and the loss %g to %g", parameter->name, slope, behind,
-                 ahead);
+    // A step across the kink of a ReLU bends one side, so the truth lies between the two sides. If
+    // both are bent, a shorter step is tried, which allows more for rounding.
+    double longest = CLAMP(0.003 / sqrt(squares), 2e-4, 0.01), ahead = 0, behind = 0;
+    for (int shrink = 1; shrink <= 16; shrink *= 4) {
+        float step = (float)longest / (float)shrink;
+        ahead = (loss_at(net, parameter, direction, step, gradients) - loss) / step;
+        behind = (loss - loss_at(net, parameter, direction, -step, gradients)) / step;
+        double slack = 0.02 * sqrt(squares) + 3e-8 * loss / step;
+        if (slope >= fmin(ahead, behind) - slack && slope <= fmax(ahead, behind) + slack)
+            return;
+    }
+    fail_msg("%s: the gradient says %g, and the loss %g to %g", parameter->name, slope, behind,
+             ahead);
 }
 
 static void gradients_match_finite_differences(void **state) {
