@@ -178,8 +178,11 @@ void dot_index_visit(const DotIndex *index, const float *query, const float *flo
                                          index->sorted_biases + (index->biases ? first : 0),
                                          step * block->step, *floor - margin);
         survivors &= UINT64_MAX >> (SCAN_BLOCK - items_in(index, number));
+        const Id *items = index->items + first;
+        for (uint64_t left = survivors; left; left &= left - 1)
+            __builtin_prefetch(vector_of(index, items[__builtin_ctzll(left)]));
         for (; survivors; survivors &= survivors - 1)
-            visit(context, index->items[first + (size_t)__builtin_ctzll(survivors)]);
+            visit(context, items[__builtin_ctzll(survivors)]);
     }
 }
 

@@ -36,5 +36,5 @@ float ladder_score(const Ladder *ladder, float affinity) {
 }
 
 float ladder_affinity_for(size_t place) {
-    return PLACE_SCALE / (float)place;
+    return PLACE_SCALE / (float)(place - 1);
 }

@@ -7,7 +7,7 @@
 
 #include "core/base/types.h"
 
-enum { RUNGS = 10 };
+enum { RUNGS = 40 };
 
 typedef struct {
     size_t count;
@@ -21,5 +21,5 @@ Ladder ladder_new(float *best, size_t n_best, float *ordinary, size_t n_ordinary
 // Rises with the affinity, from the ground at 0 towards the top rung.
 float ladder_score(const Ladder *ladder, float affinity);
 
-// The affinity that earns about this place.
+// The affinity that earns this place, which is 2 or more.
 float ladder_affinity_for(size_t place);

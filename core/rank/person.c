@@ -1,7 +1,6 @@
 #include "core/rank/person.h"
 
 enum {
-    LATEST_LIKES = 32, // make the neighbourhood
     STAND_INS = 3,
     STAND_IN_BUDGET = 1024,
 };

@@ -14,6 +14,7 @@ typedef struct {
 Person person_new(const Desk *desk, const Query *query);
 
 // Around their latest likes.
+enum { LATEST_LIKES = 32 };
 const Neighbourhood *person_neighbourhood(Person *person);
 
 // Whether the item can be recommended, and has not been seen.

@@ -10,6 +10,7 @@ enum {
     NEWEST_ITEMS = 16,    // are considered for their first fans, even with no neighbours
     SWEEP_PER_PLACE = 16, // edges
     LONGEST_SWEEP = 8192,
+    USUAL_LIKES = 8,
     MOST_FILLERS = 16384,
 };
 
@@ -114,10 +115,16 @@ static const Ladder *ladder_of(Personal *personal, Scale *scale) {
     return &scale->ladder;
 }
 
+// The more likes a person has, the more items are tied to them, and the less each tie says.
+static float dilution(const Person *person) {
+    return fmaxf((float)MIN(person->likes.count, LATEST_LIKES) / USUAL_LIKES, 1);
+}
+
 // Through its neighbours, and through the share of all people who have come to like it.
 static float newcomer_affinity(Personal *personal, Id item) {
     const View *view = personal->person->desk->view;
-    float by_graph = neighbourhood_affinity(person_neighbourhood(personal->person), item);
+    float by_graph = neighbourhood_affinity(person_neighbourhood(personal->person), item) /
+                     dilution(personal->person);
     uint32_t fans = view_popularity(view, item);
     if (!fans && trained_item(personal->trained, item) != NO_ID)
         return by_graph * NEVER_LIKED_DISCOUNT;
@@ -160,23 +167,31 @@ static void offer_newcomer(Personal *personal, Id item, float least, Top *top) {
                            ladder_score(ladder_of(personal, &personal->ranking), affinity));
 }
 
+// The log holds every item that the model has, so at equal lengths it holds no other.
+static bool may_have_newcomers(const Desk *desk) {
+    return view_item_log_length(desk->view) != desk->trained->setting.n_items ||
+           !desk->trained->model->scores_cold_items;
+}
+
 // Only those within reach of the page are looked for, so their total number does not matter.
 static void offer_newcomers(Personal *personal, Top *top, Reach reach) {
     const View *view = personal->person->desk->view;
     Translation translation = {personal->trained, top->mask};
+    // On the rungs a place is exact, and a plain page's own items are all the rungs that it needs.
+    float least = ladder_affinity_for(reach.plain && top->k <= RUNGS ? top->k : reach.depth);
     Sweep sweep = {.mask = {allows_newcomer, &translation},
-                   .least = ladder_affinity_for(reach.depth),
+                   .least = least * dilution(personal->person),
                    .budget = MIN(SWEEP_PER_PLACE * reach.depth, LONGEST_SWEEP),
                    .most = 2 * top->k};
     Ids near = neighbourhood_sweep(person_neighbourhood(personal->person), sweep);
     for (size_t i = 0; i < near.count; i++)
-        offer_newcomer(personal, near.ids[i], sweep.least, top);
+        offer_newcomer(personal, near.ids[i], least, top);
 
     size_t length = view_item_log_length(view);
     for (size_t i = length - MIN(length, NEWEST_ITEMS); i < length; i++) {
         Id item = view_item_log(view, i);
         if (allows_newcomer(&translation, item) && !ids_hold(near, item))
-            offer_newcomer(personal, item, sweep.least, top);
+            offer_newcomer(personal, item, least, top);
     }
 }
 
@@ -201,16 +216,20 @@ static void search(void *self, Top *top, Reach reach) {
     Personal *personal = self;
     Scored *found;
     size_t count = personal_search_familiar(personal, top->k, top->mask, &found);
-    if (reach.plain && top->k >= RUNGS) {
+    if (reach.plain) {
         personal->leaders = found;
         personal->n_leaders = count;
     }
     for (size_t i = count; i-- > 0;)
         top_insert_allowed(top, found[i].item, found[i].score);
-    if (count == top->k)
-        offer_newcomers(personal, top, reach);
-    else
+    if (count < top->k)
         fill(personal, top);
+    else if (may_have_newcomers(personal->person->desk))
+        offer_newcomers(personal, top, reach);
+    if (personal->n_leaders < RUNGS) { // a deeper search would need more of them
+        personal->leaders = NULL;
+        personal->ranking.ladder.count = 0;
+    }
 }
 
 Ranker personal_ranker(Personal *personal) {

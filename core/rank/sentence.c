@@ -34,6 +34,9 @@ static const Phrase SHARED[] = {
     {"tag", "also tagged "},
     {"genre", "also in the genre "},
     {"categor", "also in the category "},
+    {"series", "also in the series "},
+    {"franchise", "also in the series "},
+    {"collection", "also in the collection "},
     {"", NULL},
 };
 
