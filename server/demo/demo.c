@@ -4,9 +4,12 @@
 
 #include "server/commands/serve.h"
 #include "server/demo/viewers.h"
-#include "server/jobs/job.h"
+#include "server/jobs/record.h"
+#include "server/jobs/worker.h"
 #include "storage/embedded.h"
 #include "storage/import/import.h"
+
+enum { POLL_MICROSECONDS = 20000 };
 
 // Two versions give the console something to compare. The last one is active.
 static const char *const TRAININGS[] = {
@@ -36,15 +39,28 @@ static bool import_data(Store *store, Error *error) {
     return import_bytes(store, IMPORT_EVENTS, events->str, events->len, error);
 }
 
+// Through the worker, so that the console can show the job and its learning curves.
+static bool run_job(Worker *worker, const char *training, Error *error) {
+    json_auto_t *request = json_loads(training, 0, NULL);
+    json_auto_t *queued = worker_submit(worker, &TRAIN_JOB, request, error);
+    if (!queued)
+        return false;
+    for (;; g_usleep(POLL_MICROSECONDS)) {
+        json_auto_t *job = worker_job(worker, record_integer(queued, "id"), error);
+        if (!job)
+            return false;
+        if (json_object_get(job, "finished"))
+            return record_flag(job, "activated") ||
+                   error_set(error, ERROR_FAILED, "training failed: %s", record_text(job, "error"));
+    }
+}
+
 static bool prepare(App *app, G_GNUC_UNUSED void *context, Error *error) {
     if (!import_data(app->store, error))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(TRAININGS); i++) {
-        json_auto_t *request = json_loads(TRAININGS[i], 0, NULL);
-        json_auto_t *result = job_run_in_foreground(app, &TRAIN_JOB, request, error);
-        if (!result)
+    for (size_t i = 0; i < G_N_ELEMENTS(TRAININGS); i++)
+        if (!run_job(app->worker, TRAININGS[i], error))
             return false;
-    }
     return true;
 }
 
