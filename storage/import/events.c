@@ -172,6 +172,19 @@ static void report_types(Scan *scan, const Reader *reader, const View *view) {
                         "ratings, min_value=N says where liking starts");
 }
 
+static void warn_of_unused_dates(Scan *scan) {
+    for (size_t i = 0; i < scan->table->n_columns; i++) {
+        const char *sample = scan_sample(scan, &scan->columns[i]);
+        if (sample && !scan_is_claimed(scan, &scan->columns[i]) && text_is_date(sample, NULL)) {
+            scan_warn(
+                scan,
+                "the events have no times, though column %zu holds dates; time=%zu reads them",
+                i + 1, i + 1);
+            return;
+        }
+    }
+}
+
 bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Error *error) {
     g_autoptr(GString) joined = g_string_new("");
     Reader reader = {.sink = sink, .context = context, .joined = joined};
@@ -179,6 +192,8 @@ bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Er
         find_columns(scan, &reader, error) && scan_rows(scan, read_row, &reader, error);
     if (succeeded && view)
         report_types(scan, &reader, view);
+    if (succeeded && !reader.fields[FIELD_TIME] && !scan->options->fields[FIELD_TIME])
+        warn_of_unused_dates(scan);
     for (size_t i = 0; i < reader.n_tallies; i++)
         g_free(reader.tallies[i].type);
     return succeeded;

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #define ITEM_NAMES                                                                                 \
-    "item itemid iid product productid productcode productno productnumber itemcode itemno "       \
-    "itemnumber stockcode handle urlhandle movieid filmid bookid isbn asin artistid trackid "      \
-    "songid "                                                                                      \
-    "albumid animeid gameid appid articleid contentid videoid postid courseid recipeid newsid "    \
-    "businessid listingid jobid objectid imdbid "
+    "item itemid iid productid productcode productno productnumber itemcode itemno itemnumber "    \
+    "stockcode movieid filmid bookid trackid songid animeid gameid appid articleid contentid "     \
+    "videoid postid courseid recipeid newsid businessid listingid jobid objectid "
+// These identify an item, but a table that has them often has an id of its own as well.
+#define CODE_NAMES "handle urlhandle isbn asin imdbid "
 #define SKU_NAMES "sku productsku itemsku lineitemsku variantsku "
 #define RATING_NAMES "rating ratings stars bookrating userrating starrating overall "
 #define QUANTITY_NAMES "quantity qty lineitemquantity orderquantity qtyordered units "
@@ -22,7 +22,8 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
                     "username userkey visitor visitorid distinctid userpseudoid anonymousid email "
                     "customeremail billingemail ",
                     "session sessionid usersession "},
-    [FIELD_ITEM] = {ITEM_NAMES SKU_NAMES, "movie film book artist track song article variantid "},
+    [FIELD_ITEM] = {ITEM_NAMES CODE_NAMES SKU_NAMES "artistid albumid ",
+                    "product movie film book artist track song article variantid "},
     [FIELD_TIME] = {"time timestamp ts datetime eventtime eventtimestamp unixtime unixreviewtime "
                     "occurredat ",
                     "date eventdate orderdate invoicedate purchasedate transactiondate ratedat "
@@ -37,7 +38,7 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
     [FIELD_RELATION] = {"relation relationid relationship predicate rel ",
                         "property type label r p "},
     [FIELD_TAIL] = {"tail tailid tailentity object obj ", "target dst to t o "},
-    [NAME_CATALOGUE_ID] = {ITEM_NAMES, "id ", SKU_NAMES},
+    [NAME_CATALOGUE_ID] = {ITEM_NAMES "id ", CODE_NAMES, SKU_NAMES "product artistid albumid "},
     [NAME_ENTITY] = {"entity entityid uri "},
     [NAME_RATING] = {RATING_NAMES},
     [NAME_QUANTITY] = {QUANTITY_NAMES},
@@ -47,7 +48,7 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
     [NAME_TITLE] = {"title ",
                     "movietitle booktitle producttitle itemtitle productname itemname prodname "
                     "trackname primarytitle ",
-                    "name headline displayname "},
+                    "name product headline displayname "},
     [NAME_IMAGE] = {"image ", "imageurl imagesrc imagelink productimageurl imageurlm images ",
                     "img thumbnail picture photo poster posterurl cover coverurl "},
     [NAME_URL] = {"url ", "link producturl permalink "},
@@ -62,10 +63,11 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
                         "enabled status "},
     [NAME_LIST] = {"tags tag genres genre categories keywords labels topics collections "
                    "actors cast authors directors writers artists colors colours "},
-    [NAME_RELATION] = {"brand vendor manufacturer publisher author bookauthor director artist type "
-                       "producttype series brandid categoryid authorid vendorid artistid genreid "
-                       "departmentid aisleid category subcategory color colour material size "
-                       "country language "},
+    [NAME_RELATION] =
+        {"brand vendor manufacturer publisher author bookauthor director artist type "
+         "producttype series brandid categoryid authorid vendorid artistid genreid "
+         "albumid departmentid aisleid category subcategory color colour material size "
+         "country language "},
     // A shop's own settings, which say nothing about a product.
     [NAME_BOOKKEEPING] = {"option1name option2name option3name variantinventorytracker "
                           "variantinventorypolicy variantfulfillmentservice variantweightunit "

@@ -27,11 +27,14 @@ static bool is_code(const char *text) {
 }
 
 static void profile_cell(Profile *profile, const Column *column, const char *text, bool is_first) {
-    bool flag, is_number = text_is_number(text), is_flag = text_as_flag(text, &flag);
+    bool flag, is_number = text_is_number(text);
+    bool is_flag = profile->flags == profile->filled && text_as_flag(text, &flag);
+    // Trying every form of date is slow, so that stops once the column is plainly something else.
+    bool may_be_time = profile->filled < 4 * (profile->dates + profile->timestamps) + 100;
     profile->filled++;
     profile->numbers += is_number && !is_code(text);
-    profile->timestamps += is_number && text_is_timestamp(text);
-    profile->dates += !is_number && text_is_date(text, column->time_format);
+    profile->timestamps += may_be_time && is_number && text_is_timestamp(text);
+    profile->dates += may_be_time && !is_number && text_is_date(text, column->time_format);
     profile->flags += is_flag;
     profile->booleans += is_flag && strchr("tfynTFYN", *text) && text[1];
     profile->bracketed += list_is_bracketed(text);

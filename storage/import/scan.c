@@ -4,23 +4,25 @@
 #include <string.h>
 
 enum { LINES_SHOWN = 5, SAMPLES_SHOWN = 3, SAMPLED_ROWS = 100, SAMPLE_LENGTH = 80 };
-enum { ROWS_PER_PROGRESS = 4096 };
+enum { ROWS_PER_PROGRESS = 4096, LONGEST_USUAL_NAME = 64 };
 
 static bool is_number(const char *text, guint64 *number) {
     return g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT, number, NULL);
 }
 
-// Single letters name the columns of some graphs, and are ids in many.
 static bool knows_name(const char *name, const void *context) {
     const ImportOptions *options = context;
     for (RowField field = 0; field < FIELD_COUNT; field++) {
         const char *asked = options->fields[field];
         if (asked && !is_number(asked, NULL) && names_match(name, asked))
             return true;
-        if (import_takes(options->kind, &IMPORT_OPTIONS[field]) && strlen(name) > 1 &&
-            name_rank(name, field))
-            return true;
     }
+    // Single letters name the columns of some graphs, and are ids in many.
+    if (strlen(name) < 2 || strlen(name) > LONGEST_USUAL_NAME || text_is_number(name))
+        return false;
+    for (RowField field = 0; field < FIELD_COUNT; field++)
+        if (import_takes(options->kind, &IMPORT_OPTIONS[field]) && name_rank(name, field))
+            return true;
     if (options->kind != IMPORT_ITEMS)
         return false;
     for (Sense sense = FIELD_COUNT; sense < NAME_COUNT; sense++)
@@ -161,6 +163,21 @@ static bool claim_usual(Scan *scan, RowField field, size_t place, Column **found
     return true;
 }
 
+// With columns given by number, a familiar word elsewhere in the first row proves no header.
+static bool header_is_certain(const Scan *scan, const RowField *fields, size_t n_required,
+                              Column *const *found) {
+    if (scan->options->header != HEADER_EXPECTED || !*scan->table->layout.separator)
+        return true;
+    for (size_t i = 0; i < n_required; i++) {
+        const char *asked = scan->options->fields[fields[i]];
+        if (!asked || !is_number(asked, NULL) ||
+            (fields[i] != FIELD_RELATION &&
+             knows_name(column_name(found[fields[i]]), scan->options)))
+            return true;
+    }
+    return false;
+}
+
 bool scan_find_fields(Scan *scan, const RowField *fields, size_t n_fields, size_t n_required,
                       Column *found[FIELD_COUNT], Error *error) {
     for (size_t i = 0; i < n_fields; i++)
@@ -172,12 +189,18 @@ bool scan_find_fields(Scan *scan, const RowField *fields, size_t n_fields, size_
         if (!scan->options->fields[field] && !claim_usual(scan, field, place, &found[field], error))
             return false;
         if (i < n_required && !found[field]) {
-            error_set(error, ERROR_INVALID, "found no column for the %s; name it with %s=NAME",
+            error_set(error, ERROR_INVALID,
+                      "found no column for the %s; if the first row is data, pass header=false, or "
+                      "else name it with %s=NAME",
                       field_name(field), field_name(field));
             return list_columns(scan, error);
         }
     }
-    return true;
+    if (header_is_certain(scan, fields, n_required, found))
+        return true;
+    error_set(error, ERROR_INVALID,
+              "the first row may be a header or data; pass header=true or header=false");
+    return list_columns(scan, error);
 }
 
 void scan_describe(Scan *scan, const Column *column, const char *key, const char *text) {
@@ -255,6 +278,11 @@ static void take_samples(Scan *scan) {
         json_array_append_new(samples,
                               json_stringn(text, g_utf8_offset_to_pointer(text, length) - text));
     }
+}
+
+const char *scan_sample(const Scan *scan, const Column *column) {
+    json_t *samples = json_object_get(json_array_get(scan->readings, column->position), "samples");
+    return json_string_value(json_array_get(samples, 0));
 }
 
 static bool handle_bad_row(Scan *scan, Error *error) {

@@ -56,6 +56,9 @@ static inline const char *column_name(const Column *column) {
 typedef Reading (*RowReader)(Scan *scan, void *context, Error *error);
 bool scan_rows(Scan *scan, RowReader read_row, void *context, Error *error);
 
+// One of the column's cells from the rows read, or NULL.
+const char *scan_sample(const Scan *scan, const Column *column);
+
 // Counts the current row under a reason. Always returns READ_NOTHING.
 Reading scan_skip(Scan *scan, const char *reason);
 void scan_count_skips(Scan *scan, const char *reason, uint64_t rows);

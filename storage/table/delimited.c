@@ -16,13 +16,16 @@ typedef struct {
     const char *separator;
     uint64_t header_line;   // of the likeliest header, or else of the first row
     size_t known;           // names in that row
+    bool settled;           // that row is a full one, so none below it can be the header
+    size_t widest;          // the most cells with text in a row so far
     size_t rows, even_rows; // the latter have the commonest width above 1
     uint64_t fault_line;    // of the first unreadable row; 0 when there is none
     Error fault;
 } Sample;
 
-static void find_header(Sample *sample, const Splitter *row, const TableOptions *options,
-                        size_t *widest) {
+static void find_header(Sample *sample, const Splitter *row, const TableOptions *options) {
+    if (sample->settled)
+        return;
     size_t known = 0, filled = 0;
     for (size_t i = 0; i < row->count; i++) {
         filled += *row->cells[i].text != '\0';
@@ -30,11 +33,12 @@ static void find_header(Sample *sample, const Splitter *row, const TableOptions 
                  options->knows(row->cells[i].text, options->context);
     }
     // One familiar word in a row that is no wider than those above it is data.
-    if (sample->rows == 0 || (known > sample->known && (known > 1 || filled > *widest))) {
+    if (sample->rows == 0 || (known > sample->known && (known > 1 || filled > sample->widest))) {
         sample->header_line = row->line;
         sample->known = known;
+        sample->settled = known > 0 && filled > 2 && filled + 1 >= row->count;
     }
-    *widest = MAX(*widest, filled);
+    sample->widest = MAX(sample->widest, filled);
 }
 
 static Sample take_sample(const Table *table, const char *separator) {
@@ -42,7 +46,7 @@ static Sample take_sample(const Table *table, const char *separator) {
     g_autoptr(TextSource) source = source_open(table->fd, table->options.encoding, &sample.fault);
     g_autoptr(Splitter) row = splitter_new(separator);
     uint8_t rows_of_width[G_N_ELEMENTS(row->cells) + 1] = {0};
-    size_t widest = 0;
+
     for (int i = 0; source && i < SAMPLE_ROWS; i++) {
         Error error;
         Reading reading = splitter_next(row, source, &error);
@@ -56,7 +60,7 @@ static Sample take_sample(const Table *table, const char *separator) {
             break;
         if (reading == READ_BAD || g_str_has_prefix(row->cells[0].text, "sep="))
             continue;
-        find_header(&sample, row, &table->options, &widest);
+        find_header(&sample, row, &table->options);
         sample.rows++;
         if (row->count > 1 && ++rows_of_width[row->count] > sample.even_rows)
             sample.even_rows = rows_of_width[row->count];

@@ -75,6 +75,14 @@ def test_what_columns_become(server):
     assert sorted(server.recommend(filter={"cost": {"lt": 2}})) == ["000", "001"]
 
 
+def test_the_id_among_several_codes(server):
+    for header, name in [("imdb_id,id,sku", "id"), ("artist_id,album_id,track_id", "track_id"),
+                         ("sku,Handle,Product", "Handle"), ("shape,look,sku", "sku")]:
+        report = server.upload("items", f"{header}\nColor,Size,Active\n", dry_run=True)
+        assert (roles(report)[name], report["rows"]) == ("item", 1)
+    assert "item=NAME" in server.refused(400, "POST", "/admin/import/items", "id,product_id\n1,2\n")
+
+
 def test_an_option_overrides_a_role(server):
     file = "item,Vendor,places\na,Acme,\"Oslo, Rome\"\n"
     server.upload("items", file, columns="vendor:ignore,3:list=city")

@@ -88,6 +88,8 @@ REFUSALS = [
     ("", {}, "empty"),
     ("1\t7\t5\t1711015200\n2\t7\t3\t1711015200\n", {}, "header=false"),
     ("1,7\n2,7\n", {"user": 1, "item": 2}, "header=false"),
+    ("1,book\n2,pen\n", {}, "header=false"),
+    ("1,7,rating\n2,7,view\n", {"user": 1, "item": 2}, "header=false"),
     ("who,item\nann,a\n", {}, 'user=NAME. The columns are "who", "item"'),
     ("user_id,customer_id,item\n1,2,a\n", {}, 'both "user_id" and "customer_id"'),
     (PLAIN, {"time": "when"}, 'no column "when"'),
@@ -204,6 +206,10 @@ def test_the_report_says_how_events_count(server):
     assert counted("user,item,clicked\na,x,1\na,y,false\n") == \
         {("click", "interest"): 1, ("impression", "shown"): 1}
     assert server.get("/admin/stats")["events"] == 0
+
+
+def test_dates_under_an_unknown_name_get_a_warning(server):
+    assert "time=3" in server.upload("events", "user,item,Datum\na,b,21.03.2024\n")["warnings"][0]
 
 
 def test_bad_rows_can_be_skipped(server):
