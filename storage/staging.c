@@ -1,6 +1,7 @@
 #include "storage/staging.h"
 
 #include <malloc.h>
+#include <string.h>
 
 #include "storage/database/staged.h"
 #include "storage/database/writes.h"
@@ -48,6 +49,7 @@ void staging_free(Staging *staging) {
     arena_clear(&staging->arena);
     g_array_unref(staging->rows);
     edit_discard(&staging->edit);
+    explicit_bzero(staging, sizeof *staging); // the inbox has held users' names
     g_free(staging);
     malloc_trim(0); // the rows lay among blocks that stay, so free alone returns little
 }

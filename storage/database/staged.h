@@ -4,6 +4,14 @@
 #include "storage/database/writer.h"
 #include "storage/staging.h"
 
+// The latest rows of events, whose names are yet to be looked up.
+typedef struct {
+    size_t count, text_bytes;
+    Event events[NAMES_TOGETHER];
+    const char *users[NAMES_TOGETHER], *items[NAMES_TOGETHER];
+    char text[NAMES_TOGETHER * 4 * (MAX_NAME_BYTES + 1)]; // their users, items, ids and request ids
+} Inbox;
+
 struct Staging {
     Live *live;
     Writer *writer; // NULL in a dry run
@@ -16,6 +24,7 @@ struct Staging {
     GArray *rows; // a History for each user, or an ItemInput or a Triple for each row
     Arena arena;  // what the ItemInputs point to
     GStringChunk *texts;
+    Inbox inbox;
 
     // The commit.
     Id *live_ids[NAME_KINDS]; // by the import's own

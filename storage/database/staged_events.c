@@ -2,6 +2,8 @@
 // for repeats on its own, in the cache, and a user's events lie together in the file.
 #include "storage/database/staged.h"
 
+#include <string.h>
+
 #include "storage/database/writes.h"
 
 enum {
@@ -27,24 +29,56 @@ static bool make_room(Staging *staging, History *list, Error *error) {
                      MAX_HISTORY_BYTES);
 }
 
+static bool empty_inbox(Staging *staging, Error *error) {
+    Inbox *inbox = &staging->inbox;
+    Names *names = staging->names;
+    size_t count = inbox->count;
+    inbox->count = inbox->text_bytes = 0;
+    Id users[NAMES_TOGETHER], items[NAMES_TOGETHER];
+    names_intern_together(&names[NAMES_USERS], &staging->edit, inbox->users, count, users);
+    g_array_set_size(staging->rows, names[NAMES_USERS].count);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(list_at(staging, users[i]));
+    names_intern_together(&names[NAMES_NODES], &staging->edit, inbox->items, count, items);
+    for (size_t i = 0; i < count; i++) {
+        const History *list = list_at(staging, users[i]);
+        if (list->count)
+            __builtin_prefetch(list->events + list->count, true);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!make_room(staging, list_at(staging, users[i]), error))
+            return false;
+        inbox->events[i].item = items[i];
+        history_append(list_at(staging, users[i]), &inbox->events[i]);
+    }
+    return true;
+}
+
+static const char *keep(Inbox *inbox, const char *text) {
+    if (!text)
+        return NULL;
+    char *copy = inbox->text + inbox->text_bytes;
+    inbox->text_bytes = (size_t)(stpcpy(copy, text) + 1 - inbox->text);
+    return copy;
+}
+
 bool staging_add_event(Staging *staging, const EventInput *input, Error *error) {
     if (!event_check(input, staging->began, error))
         return false;
-    Names *names = staging->names;
+    Inbox *inbox = &staging->inbox;
     Event event = event_of(input);
-    event.type = names_intern(&names[NAMES_TYPES], &staging->edit, input->type ? input->type : "");
+    event.type =
+        names_intern(&staging->names[NAMES_TYPES], &staging->edit, input->type ? input->type : "");
     if (event.type >= MAX_TYPES_IN_A_FILE)
         return error_set(error, ERROR_TOO_LARGE,
                          "the file has over %d event types; name the right column with type",
                          MAX_TYPES_IN_A_FILE);
-    event.item = names_intern(&names[NAMES_NODES], &staging->edit, input->item);
-    Id user = names_intern(&names[NAMES_USERS], &staging->edit, input->user);
-    if (user == staging->rows->len)
-        g_array_set_size(staging->rows, user + 1);
-    if (!make_room(staging, list_at(staging, user), error))
-        return false;
-    history_append(list_at(staging, user), &event);
-    return true;
+    event.id = keep(inbox, event.id);
+    event.request_id = keep(inbox, event.request_id);
+    inbox->users[inbox->count] = keep(inbox, input->user);
+    inbox->items[inbox->count] = keep(inbox, input->item);
+    inbox->events[inbox->count++] = event;
+    return inbox->count < NAMES_TOGETHER || empty_inbox(staging, error);
 }
 
 // Appends to `list` the events later than `after`, or with NULL all, and empties `from`.
@@ -150,6 +184,8 @@ static bool prepare_user(Outbox *outbox, Id own_id, Error *error) {
 }
 
 bool staged_prepare_events(Staging *staging, Error *error) {
+    if (!empty_inbox(staging, error))
+        return false;
     skip_erased(staging);
     uint64_t n_events = 0;
     for (Id user = 0; user < staging->rows->len; user++)

@@ -12,12 +12,18 @@ uint64_t names_hash(const Names *names, const void *bytes, size_t size) {
     return XXH3_64bits_withSecret(bytes, size, names->key, KEY_SIZE);
 }
 
+static const NameSlot *slot_at(const Names *names, uint32_t place) {
+    return table_get(names->slots, place & (names->n_slots - 1));
+}
+
+static uint32_t hash_text(const Names *names, const char *text) {
+    return names->key ? (uint32_t)names_hash(names, text, strlen(text)) : 0;
+}
+
 Id names_find(const Names *names, const char *text) {
-    if (!names->count)
-        return NO_ID;
-    uint32_t hash = (uint32_t)names_hash(names, text, strlen(text));
+    uint32_t hash = hash_text(names, text);
     for (uint32_t place = hash;; place++) {
-        NameSlot slot = *table_get(names->slots, place & (names->n_slots - 1));
+        NameSlot slot = *slot_at(names, place);
         if (!slot.id_plus_one)
             return NO_ID;
         const char *held = slot.hash == hash ? names_text(names, slot.id_plus_one - 1) : NULL;
@@ -57,7 +63,7 @@ Id names_append(Names *names, Edit *edit, const char *text) {
     if (text) {
         size_t length = strlen(text);
         *table_put(names->texts, edit, id) = memcpy(edit_alloc(edit, length + 1), text, length + 1);
-        place_slot(names, edit, (NameSlot){(uint32_t)names_hash(names, text, length), id + 1});
+        place_slot(names, edit, (NameSlot){hash_text(names, text), id + 1});
     }
     return id;
 }
@@ -65,6 +71,31 @@ Id names_append(Names *names, Edit *edit, const char *text) {
 Id names_intern(Names *names, Edit *edit, const char *text) {
     Id id = names_find(names, text);
     return id == NO_ID ? names_append(names, edit, text) : id;
+}
+
+// A look-up reads a slot, a pointer and a text, each likely to miss the cache. Taking every text
+// through one step at a time lets those misses overlap.
+void names_intern_together(Names *names, Edit *edit, const char *const *texts, size_t count,
+                           Id *ids) {
+    uint32_t hashes[NAMES_TOGETHER];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_text(names, texts[i]);
+        __builtin_prefetch(slot_at(names, hashes[i]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const NameSlot *slot = slot_at(names, hashes[i]);
+        for (uint32_t next = hashes[i] + 1; slot->id_plus_one && slot->hash != hashes[i]; next++)
+            slot = slot_at(names, next);
+        ids[i] = slot->id_plus_one - 1;
+        __builtin_prefetch(table_get(names->texts, ids[i]));
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(names_text(names, ids[i]));
+    for (size_t i = 0; i < count; i++) {
+        const char *likely = names_text(names, ids[i]);
+        if (!likely || strcmp(likely, texts[i]) != 0)
+            ids[i] = names_intern(names, edit, texts[i]);
+    }
 }
 
 void names_forget(Names *names, Edit *edit, Id id) {

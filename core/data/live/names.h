@@ -28,6 +28,11 @@ static inline const char *names_text(const Names *names, Id id) {
 Id names_append(Names *names, Edit *edit, const char *text);
 Id names_intern(Names *names, Edit *edit, const char *text);
 
+// As names_intern for each of the texts, but several times faster in a table larger than the cache.
+enum { NAMES_TOGETHER = 32 };
+void names_intern_together(Names *names, Edit *edit, const char *const *texts, size_t count,
+                           Id *ids);
+
 // The id is not given again.
 void names_forget(Names *names, Edit *edit, Id id);
 void names_drop(Names *names, Edit *edit);
