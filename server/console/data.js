@@ -129,7 +129,7 @@ function importer(spec) {
     fill(result, previewCard(file, kind, parameters, nextSignal, (report) => {
       file = undefined;
       fill(result, importedCard(report));
-    }));
+    })).scrollIntoView({ block: "nearest" });
   }
 
   const kinds = KINDS.map(([value, name, help]) => {

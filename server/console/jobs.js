@@ -25,7 +25,8 @@ function describe({ kind, model, request, scheduled }) {
  * @param {Job} job
  */
 function curves({ curve = [] }) {
-  return [...new Set(curve.map(({ stage }) => stage))].map((stage) => {
+  const stages = [...new Set(curve.map(({ stage }) => stage))];
+  return stages.map((stage) => {
     const points = curve.filter((point) => point.stage === stage);
     /** @param {string} title @param {"loss" | "validation"} name */
     const chart = (title, name) => {
@@ -33,7 +34,7 @@ function curves({ curve = [] }) {
       return known.length > 0 && lineChart(title, known.map((point) => Number(point[name])),
         [`epoch ${known[0].epoch}`, `${known[known.length - 1].epoch}`]);
     };
-    return h("div", {}, h("h3", {}, stage),
+    return h("div", {}, stages.length > 1 && h("h3", {}, stage),
       h("div", "halves", chart("Loss", "loss"), chart("Validation", "validation")));
   });
 }
@@ -52,7 +53,7 @@ function evaluationTable({ models, k, users, protocol, best, verdict }) {
       ["From the graph", (model) => interval(model.graph_gain)],
       ["Coverage", ({ coverage }) => (coverage === null ? "–" : percent(coverage)), "number"],
       ["Training", ({ seconds }) => duration(seconds), "number"],
-    ]),
+    ], "stacked"),
     hint(`${plural(users, "user")}, protocol “${protocol}”, with 95% intervals. ` +
       "“From the graph” is the NDCG gained over a shuffled graph."));
 }

@@ -47,7 +47,7 @@ const modelCard = (active) =>
       figures([
         ["Model", h("span", "interval", active.model, h("small", {}, `version ${active.version}`))],
         ["NDCG@20", interval(active.metrics?.ndcg)],
-        ["Popularity's", interval(active.metrics?.popular_ndcg)],
+        ["Popularity", interval(active.metrics?.popular_ndcg)],
       ]),
       hint(active.created && `Trained ${moment(active.created)}. `,
         h("a", { href: "#/models" }, "All versions")),

@@ -1,68 +1,67 @@
-// Draws the reasons for one item as a graph: the history on top, the item at the bottom, and one
-// layer for each step between them. Paths that meet in a node share it.
+// Draws the reasons for one item as a graph: the history on top, the item at the bottom, and a
+// column for each path between them. Paths from the same item share it, so no two lines cross.
 
 import { h, svg } from "./dom.js";
 
-/** @typedef {{id: string, label: string, role: string}} GraphNode */
-/** @typedef {{from: GraphNode, to: GraphNode, relation: string, weight: number}} GraphEdge */
-/** @typedef {{nodes: GraphNode[], edges: GraphEdge[]}} Layer whose edges lead to the one below */
+/** @typedef {import("./types.js").Reason} Reason */
 
 /**
- * Layers by their distance from the item.
- * @param {import("./types.js").Reason[]} reasons
+ * A stroke as thick as the reason is weighty, and dashed where it stands for other people.
+ * @param {Reason} reason
+ * @param {Reason["path"][0]} step
+ * @param {string} d in a box of 100 by 100, which stretches
  */
-function layersOf(reasons) {
-  /** @type {Layer[]} */
-  const layers = [];
-  /**
-   * @param {number} distance
-   * @param {string} id
-   * @param {string} label
-   */
-  function place(distance, id, label) {
-    const { nodes } = (layers[distance] ??= { nodes: [], edges: [] });
-    const known = nodes.find((node) => node.id === id);
-    return known ?? nodes[nodes.push({ id, label, role: distance ? "" : "end" }) - 1];
-  }
+const stroke = ({ weight }, { relation }, d) =>
+  svg("path", { d, "stroke-width": 1 + 2 * weight, class: relation === "also_liked" && "people" });
 
-  for (const { path, weight } of reasons) {
-    path.forEach((step, index) => {
-      const distance = path.length - index;
-      const from = place(distance, step.from, step.from_title ?? step.from);
-      const to = place(distance - 1, step.to, step.to_title ?? step.to);
-      if (index === 0) from.role = "start";
-      const { edges } = layers[distance];
-      const known = edges.find((edge) => edge.from === from && edge.to === to);
-      if (known) known.weight += weight;
-      else edges.push({ from, to, relation: step.relation, weight });
-    });
-  }
-  return layers;
-}
+/**
+ * @param {string} className
+ * @param {SVGElement[]} strokes
+ */
+const drawing = (className, strokes) =>
+  svg("svg", { class: className, viewBox: "0 0 100 100", preserveAspectRatio: "none" }, strokes);
 
-/** @param {Layer} upper @param {Layer} lower */
-function edgesBetween(upper, lower) {
-  /** @param {Layer} layer @param {GraphNode} node */
-  const centre = ({ nodes }, node) => (100 * (nodes.indexOf(node) + 0.5)) / nodes.length;
-  const drawn = upper.edges.map((edge) =>
-    ({ ...edge, x1: centre(upper, edge.from), x2: centre(lower, edge.to) }));
-  return svg("svg", {},
-    drawn.map(({ x1, x2, weight, relation }) => svg("line", {
-      x1: `${x1}%`, y1: 0, x2: `${x2}%`, y2: "100%", "stroke-width": 1 + 1.5 * weight,
-      class: relation === "also_liked" && "people",
-    })),
-    drawn.map(({ x1, x2, relation }) =>
-      svg("text", { x: `${(x1 + x2) / 2}%`, y: "50%" }, relation.replaceAll("_", " "))));
+/**
+ * Curves that join the columns of some paths to the one node above or below them.
+ * @param {Reason[]} reasons
+ * @param {"start" | "end"} node
+ */
+const fan = (reasons, node) => drawing("fan", reasons.map((reason, index) => {
+  const centre = (100 * (index + 0.5)) / reasons.length;
+  const [top, bottom, step] = node === "start"
+    ? [50, centre, reason.path[0]]
+    : [centre, 50, reason.path[reason.path.length - 1]];
+  return stroke(reason, step, `M${top},0 C${top},70 ${bottom},30 ${bottom},100`);
+}));
+
+/** @param {Reason} reason */
+const column = (reason) => h("div", "column", reason.path.map((step, index) => [
+  index > 0 && h("span", "node", step.from_title ?? step.from),
+  h("div", "edge", drawing("", [stroke(reason, step, "M50,0 V100")]),
+    h("span", {}, step.relation.replaceAll("_", " "))),
+]));
+
+/** @param {Reason[]} reasons that start from the same item */
+function branch(reasons) {
+  const [first] = reasons[0].path;
+  const element = h("div", "branch",
+    h("span", "node start", first.from_title ?? first.from),
+    fan(reasons, "start"),
+    h("div", "columns", reasons.map(column)));
+  element.style.flexGrow = `${reasons.length}`;
+  return element;
 }
 
 /**
  * The sentences beside it say the same to a screen reader.
- * @param {import("./types.js").Reason[]} reasons
+ * @param {Reason[]} reasons
+ * @param {string} title of the item
  */
-export function reasonGraph(reasons) {
-  const layers = layersOf(reasons).reverse();
-  return h("div", { class: "graph", "aria-hidden": "true" }, layers.map((layer, index) => [
-    h("div", "layer", layer.nodes.map(({ label, role }) => h("span", `node ${role}`, label))),
-    layers[index + 1] && edgesBetween(layer, layers[index + 1]),
-  ]));
+export function reasonGraph(reasons, title) {
+  const starts = [...new Set(reasons.map(({ path }) => path[0].from))];
+  const branches = starts.map((start) => reasons.filter(({ path }) => path[0].from === start));
+  return h("div", { class: "graph", "aria-hidden": "true" },
+    h("div", "columns", branches.map(branch)),
+    fan(branches.flat(), "end"),
+    h("span", "node end", title));
 }

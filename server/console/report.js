@@ -70,7 +70,7 @@ export function columnTable({ kind, columns }, form) {
       return [menu, column.note && hint(column.note)];
     }],
     ["First values", ({ samples }) => samples.map((sample) => h("code", "sample", sample))],
-  ]);
+  ], "stacked");
 }
 
 /** @param {ImportReport} report */

@@ -2,7 +2,7 @@
 
 import { call, curl, get, latestOnly } from "./api.js";
 import { fill, h } from "./dom.js";
-import { duration, figure, plural } from "./format.js";
+import { figure, plural } from "./format.js";
 import { picker } from "./picker.js";
 import { reasonGraph } from "./reasons.js";
 import { card, codeBlock, errorBox, field, hint, select } from "./widgets.js";
@@ -10,10 +10,11 @@ import { card, codeBlock, errorBox, field, hint, select } from "./widgets.js";
 /** @typedef {import("./picker.js").Match} Match */
 /** @typedef {import("./types.js").Recommendations} Recommendations */
 
+const SHOWN_LIKES = 6;
 const SOURCES = {
-  model: "from the model",
-  history: "from the history, for someone whom training never saw",
-  popular: "what is popular, for want of a history or a model",
+  model: "For a user whom training saw.",
+  history: "From the history alone: training never saw this user.",
+  popular: "What is popular, for want of a history or a model.",
 };
 
 /**
@@ -48,26 +49,44 @@ async function findItems(text, signal) {
     ({ id: item, label: title ?? item, note: plural(likes, "like") }));
 }
 
+/** @param {string} item @param {Record<string, string>} attributes */
+const titleOf = (item, attributes) => attributes.title ?? attributes.name ?? item;
+
+/**
+ * What the user liked last, to judge the recommendations by.
+ * @param {string} user
+ * @param {AbortSignal} signal
+ */
+async function latestLikes(user, signal) {
+  /** @type {{events: {item: string, meaning: string}[]}} */
+  const { events } = await get(`/users/${encodeURIComponent(user)}?limit=100`, signal);
+  const liked =
+    new Set(events.filter(({ meaning }) => meaning === "interest").map(({ item }) => item));
+  const titles = await Promise.all([...liked].slice(0, SHOWN_LIKES).map((item) =>
+    get(`/items/${encodeURIComponent(item)}`, signal)
+      .then(({ attributes }) => titleOf(item, attributes), () => item))); // it may have no record
+  return titles.length > 0 && hint(`Liked last: ${titles.join(" · ")}`);
+}
+
 /** @param {Recommendations["items"][0]} entry @param {number} rank */
 function resultRow({ item, score, fields, why }, rank) {
   const [first, ...others] = why.map(({ text }) => text);
+  const title = titleOf(item, fields);
   return h("li", {},
-    h("strong", { title: item }, fields.title ?? fields.name ?? item),
+    h("strong", { title: item }, title),
     h("span", "hint", figure(score)),
     first && h("details", { open: rank === 0 },
       h("summary", {}, first),
       h("ul", "hint", others.map((text) => h("li", {}, text))),
-      reasonGraph(why)));
+      reasonGraph(why, title)));
 }
 
 /** @param {object} request @param {AbortSignal} signal */
 async function resultCard(request, signal) {
-  const started = performance.now();
   /** @type {Recommendations} */
   const { items, model, source } = await call("POST", "/recommend", request, signal);
-  const seconds = (performance.now() - started) / 1000;
   return card(model ? `Version ${model.version} · ${model.name}` : "No model yet",
-    hint(`${plural(items.length, "item")} in ${duration(seconds)}: ${SOURCES[source]}.`),
+    hint(items.length > 0 ? SOURCES[source] : "No item qualifies."),
     h("ol", "results", items.map(resultRow)));
 }
 
@@ -119,7 +138,7 @@ async function draw(signal) {
 
   const errors = errorBox();
   const nextSignal = latestOnly();
-  const [results, command] = [h("div", "halves"), h("div", "region")];
+  const [results, command, likes] = [h("div", "halves"), h("div", "region"), h("div", "region")];
   const user = chooser("user", "Search by id", findUsers, 1, ask);
   const history = chooser("history", "Search by title", findItems, Infinity, ask);
   const version = select([["", "Active"], ...choices], "", { id: "version", change: ask });
@@ -142,13 +161,14 @@ async function draw(signal) {
       }));
       fill(command, codeBlock(curl("POST", "/recommend", "KGREC_API_KEY", requests[0])));
       fill(results, await Promise.all(requests.map((request) => resultCard(request, latest))));
+      fill(likes, await Promise.all(user.ids().map((id) => latestLikes(id, latest))));
     });
   }
 
   user.set(users.slice(0, 1));
   return [
     card("Ask",
-      field("User", user.input), user.chips,
+      field("User", user.input), user.chips, likes,
       field("History", history.input, "Counts as the latest events, for this request only."),
       history.chips,
       h("div", "pair", field("Version", version), field("Beside", other)),

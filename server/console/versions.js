@@ -55,7 +55,7 @@ export function versionsCard({ versions, active, pinned }, act) {
       ["Recall@20", ({ metrics }) => interval(metrics?.recall), "wide-only"],
       ["AUC", ({ metrics }) => interval(metrics?.auc), "wide-only"],
       ["", (version) => actionsCell(version, active, act), "actions"],
-    ]),
+    ], "stacked"),
     hint("Each version is measured on its own validation events, with 95% intervals. " +
       "“Popularity”, in grey, is the NDCG of the most popular items on the same events."));
 }
@@ -69,12 +69,12 @@ export function splitCard({ running, started, share, basis, arms, verdict }, act
       running &&
         h("button", { id: "end-split", click: act("DELETE", "/admin/split") }, "End split")),
     table(arms, [
-      ["Version", ({ version }) => h("strong", {}, version)],
+      ["Arm", ({ version }) => h("strong", {}, `Version ${version}`)],
       ["Users", (arm) => percent(arm === arms[0] ? 1 - share : share)],
       [basis === "replies" ? "Replies" : "Shown", ({ shown }) => count(shown)],
       ["Clicked", ({ clicked }) => count(clicked)],
       ["Click rate", (arm) => interval(arm.click_rate, percent)],
       ["", (arm) => bars(arm.click_rate), "wide-only"],
-    ]),
+    ], "stacked"),
     notice(verdict));
 }

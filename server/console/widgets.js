@@ -65,13 +65,14 @@ export const figures = (pairs) =>
  * @template Row
  * @param {Row[]} rows
  * @param {[heading: string, cell: (row: Row) => Child, className?: string][]} columns
+ * @param {"stacked" | ""} onPhones
  */
-export const table = (rows, columns) =>
-  h("div", "scroller", h("table", {},
+export const table = (rows, columns, onPhones = "") =>
+  h("div", "scroller", h("table", onPhones,
     h("thead", {}, h("tr", {}, columns.map(([heading, , className]) =>
       h("th", { scope: "col", class: className }, heading)))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, columns.map(([, cell, className]) =>
-      h("td", { class: className }, cell(row))))))));
+    h("tbody", {}, rows.map((row) => h("tr", {}, columns.map(([heading, cell, className]) =>
+      h("td", { class: className, "data-heading": heading }, cell(row))))))));
 
 /** @param {string} label @param {number} fraction */
 export const progress = (label, fraction) =>
