@@ -5,9 +5,8 @@ enum {
     KIB = 1024,
     MIB = 1024 * KIB,
 
-    // Holds the headers. It is wiped after each request, so more would crowd the model out of the
-    // processor's cache.
-    CONNECTION_BUFFER_BYTES = 16 * KIB,
+    // Holds the headers, and a second copy of the cookies. It is wiped after each request.
+    CONNECTION_BUFFER_BYTES = 32 * KIB,
 
     MAX_BODY_BYTES = 8 * MIB,
     MAX_TOKEN_BODY_BYTES = 128 * KIB,

@@ -1,8 +1,8 @@
+// Numbers go through SQLite's printf, which takes half the time of the C library's.
 #include "server/json/writer.h"
 
 #include <math.h>
 #include <sqlite3.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/base/times.h"
@@ -86,7 +86,8 @@ void put_text(JsonWriter *out, const char *key, const char *text) {
 
 void put_integer(JsonWriter *out, const char *key, int64_t value) {
     char text[NUMBER_SIZE];
-    put_raw(out, key, text, (size_t)snprintf(text, sizeof text, "%" G_GINT64_FORMAT, value));
+    sqlite3_snprintf(sizeof text, text, "%lld", (long long)value);
+    put_raw(out, key, text, strlen(text));
 }
 
 void put_boolean(JsonWriter *out, const char *key, bool value) {
@@ -105,7 +106,6 @@ void put_time(JsonWriter *out, const char *key, Time time) {
 
 static void put_real(JsonWriter *out, const char *key, double value, int digits) {
     char text[NUMBER_SIZE];
-    // SQLite's printf takes half the time of the C library's, and every score passes here.
     const char *number =
         isfinite(value) ? sqlite3_snprintf(sizeof text, text, "%.*g", digits, value) : "null";
     put_raw(out, key, number, strlen(number));

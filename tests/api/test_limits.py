@@ -1,7 +1,9 @@
 """Malformed, oversized, slow and numerous requests."""
 
+import re
 import select
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +48,12 @@ def test_unknown_paths_methods_and_options_are_refused(shared):
     assert "no body" in shared.refused(400, "DELETE", "/users/1", {"dry_run": True})
     assert "twice" in shared.refused(400, "GET", "/users?q=a&q=b")
     assert "from 1 to 1000" in shared.refused(400, "GET", "/users", limit="many")
+
+
+def test_headers_have_a_limit(shared):
+    for size, status in ((14_000, 200), (33_000, 431)):
+        with Wire(shared) as wire:
+            assert wire.head("GET", "/health", Cookie="c" * size).response().status == status
 
 
 def test_a_refusal_does_not_wait_for_a_large_body(shared):
@@ -95,6 +103,18 @@ def unread_bytes(server):
     with open("/proc/net/tcp") as table:
         rows = [line.split() for line in table if f"0100007F:{server.port:04X}" in line]
     return sum(int(queue, 16) for row in rows for queue in row[4].split(":"))
+
+
+@pytest.mark.plain
+def test_the_costliest_bodies_take_bounded_memory(serve):
+    server = serve("--threads", 2)
+    body = b'{"item": [' + b"{}," * 120_000 + b"{}]}"
+    with ExitStack() as stack:
+        wires = [stack.enter_context(Wire(server)).request("POST", "/events", body)
+                 for _ in range(20)]
+        assert [wire.reply()[0] for wire in wires] == [400] * 20
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 200_000
 
 
 def test_idle_and_dribbling_clients_are_cut_off(serve):
