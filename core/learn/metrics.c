@@ -41,10 +41,13 @@ static int compare_outcomes(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+void outcomes_sort(Outcome *outcomes, size_t count) {
+    if (count)
+        qsort(outcomes, count, sizeof *outcomes, compare_outcomes);
+}
+
 double outcomes_auc(Outcome *outcomes, size_t count) {
-    if (count == 0)
-        return NAN;
-    qsort(outcomes, count, sizeof *outcomes, compare_outcomes);
+    outcomes_sort(outcomes, count);
     double wins = 0, misses_below = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         double clicks = 0;

@@ -25,6 +25,8 @@ typedef struct {
     bool clicked;
 } Outcome;
 
+void outcomes_sort(Outcome *outcomes, size_t count); // lowest value first
+
 // Sorts the outcomes. Ties count half. NaN without both kinds.
 double outcomes_auc(Outcome *outcomes, size_t count);
 

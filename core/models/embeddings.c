@@ -62,10 +62,11 @@ static double fitting_regularisation(const Dataset *data) {
 Embeddings embeddings_create(const Lesson *lesson, Parameters *parameters, bool relations) {
     const Dataset *data = lesson->train;
     options_settle(lesson->options, "regularisation", fitting_regularisation(data));
-    // Sharing negatives saves work, and costs nothing while a user still has several groups.
-    options_settle(lesson->options, "group",
-                   CLAMP(rows_total(&data->likes) / data->n_users / 4, 8, 32));
-
+    // A user's vector moves once for each of their groups. So only long histories can afford large
+    // groups, which save work, and short ones need long steps.
+    double history = (double)rows_total(&data->likes) / data->n_users;
+    options_settle(lesson->options, "group", round(CLAMP(history / 8, 8, 24)));
+    options_settle(lesson->options, "learning_rate", history < 20 ? 0.02 : 0.01);
     Setting sizes = {.options = lesson->options,
                      .n_users = data->n_users,
                      .n_items = data->n_items,

@@ -60,9 +60,8 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
                 edge_factor(net.scale, &lesson->train->graph, net.hops.embeddings.most_neighbours,
                             node, sample->ids[at]);
 
-    // The grid scores every user against every other's likes too, so large groups get a narrow one.
-    plan->part = options_get(lesson->options, "group") > 8 ? 16 : 32;
-    plan->shared_negatives = options_settle(lesson->options, "negatives", 96) >= 16;
+    plan->part = 16; // the grid also scores each user against the others' likes, so it is narrow
+    plan->shared_negatives = options_settle(lesson->options, "negatives", 64) >= 16;
     return g_memdup2(&net, sizeof net);
 }
 
