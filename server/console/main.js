@@ -75,7 +75,7 @@ function show() {
   });
 }
 
-/** A link may bring the key as `#key=...`, which browsers do not send. It leaves the URL at once. */
+/** A link may bring the key as `#key=...`, which browsers do not send. It is taken out at once. */
 async function arrive() {
   const key = new URLSearchParams(location.hash.slice(1)).get("key");
   if (key) {

@@ -13,7 +13,7 @@ enum { POLL_MICROSECONDS = 20000 };
 
 // Two versions give the console something to compare. The last one is active.
 static const char *const TRAININGS[] = {
-    "{\"model\": \"lightkgcn\", \"options\": {\"epochs\": 12}}",
+    "{\"model\": \"lightkgcn\", \"options\": {\"epochs\": 12, \"learning_rate\": 0.03}}",
     "{\"model\": \"auto\"}",
 };
 
@@ -95,8 +95,8 @@ static void remove_folder(const char *folder) {
 }
 
 static bool run_demo(Invocation *invocation, Error *error) {
-    for (size_t i = 0; i < invocation->n_arguments; i++)
-        if (g_str_has_prefix(invocation->arguments[i], "--db"))
+    for (char **word = invocation->arguments; *word; word++)
+        if (g_str_has_prefix(*word, "--db"))
             return error_set(error, ERROR_INVALID,
                              "the demo makes a temporary database of its own, so that simulated "
                              "data never gets into yours; use `kgrec serve --db`");
