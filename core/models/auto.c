@@ -4,12 +4,15 @@
 
 #include "core/models/blend/blender.h"
 #include "core/models/blend/committee.h"
+#include "core/models/blend/guest.h"
 #include "core/models/blend/spectrum.h"
 #include "core/models/ease.h"
 
 static const Option OPTIONS[] = {
     {"shortlist", OPTION_INTEGER, 100, 10, 10000,
      "The network ranks this many items for a request, and two more for each one asked for", NULL},
+    {"guest", OPTION_CHOICE, 0, 0, 3,
+     "A published model to blend in, if validation finds that it adds something", GUEST_NAMES},
     {0},
 };
 

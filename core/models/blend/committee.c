@@ -83,17 +83,16 @@ static const Model PANEL = {
 
 static bool drill_on_fold(Committee *committee, size_t number, GPtrArray *drills, Error *error) {
     const Lesson *lesson = &committee->lesson;
-    uint64_t seed = (uint64_t)options_get(lesson->options, "seed");
-    g_auto(Split) fold = drills_fold(lesson->train, number, seed);
-    if (!fit_members(committee, fold.train, error))
+    g_auto(Fold) fold = fold_new(lesson, (uint32_t)number);
+    if (!fit_members(committee, fold.seen, error))
         return false;
     g_autoptr(Candidate) members =
-        candidate_new(&PANEL, committee, fold.train, lesson->options, error);
+        candidate_new(&PANEL, committee, fold.seen, lesson->options, error);
     if (!members)
         return false;
     arrays_clear(&committee->latest);
     committee->layout = *(const Panel *)members->scorer;
-    drills_add(drills, WANTED_DRILLS, members->scorer, lesson, &fold, mix64(seed) + number);
+    drills_add(drills, WANTED_DRILLS, &fold, members->scorer);
     return watch_continue(lesson->watch, error);
 }
 

@@ -31,25 +31,64 @@ static const uint32_t NEXT_LIKES = 2;
 static const float LIKED_POWER = 0.5F;
 enum { MOST_IGNORED = 48 };
 
+// ---- What a fold hides
+
 static uint32_t part_of(uint64_t seed, uint64_t number, uint32_t parts) {
     Rng rng = rng_new(seed, number);
     return rng_below(&rng, parts);
 }
 
-Split drills_fold(const Dataset *data, size_t number, uint64_t seed) {
-    g_autofree bool *held = g_new(bool, rows_total(&data->likes) + 1UL);
-    for (Id user = 0; user < data->n_users; user++) {
-        uint32_t length = rows_length(&data->likes, user), end = data->likes.start[user + 1];
-        bool visitor = length > 1 && part_of(seed + 1, user, VISITOR_PARTS) == number;
-        bool cut = part_of(seed + 2, user, HISTORY_PARTS) == number % HISTORY_PARTS;
-        uint32_t cut_at = end - (cut ? MIN(length / 2, LONGEST_END) : 0);
-        for (uint32_t at = end - length; at < end; at++)
-            held[at] =
-                visitor || (data->times ? at >= cut_at
-                                        : length > 1 && part_of(seed, at, LIKE_PARTS) == number);
-    }
-    return split_marked(data, held, seed + number);
+static bool is_visitor(const Fold *fold, Id user) {
+    return part_of(fold->seed, user, VISITOR_PARTS) == fold->number;
 }
+
+// Whether or not there is a like between them, so that the hidden showings are a fair sample.
+static bool hides_pair(const Fold *fold, Id user, Id item) {
+    return (fold->on_impressions || !fold->lesson->train->times) &&
+           part_of(fold->seed + 1, (uint64_t)user << 32 | item, LIKE_PARTS) == fold->number;
+}
+
+// The place in a history from which all of it is hidden.
+static uint32_t cut_of(const Fold *fold, Id user) {
+    const Dataset *data = fold->lesson->train;
+    uint32_t length = rows_length(&data->likes, user);
+    if (is_visitor(fold, user))
+        return 0;
+    bool cut = part_of(fold->seed + 2, user, HISTORY_PARTS) == fold->number % HISTORY_PARTS;
+    return length - (data->times && cut ? MIN(length / 2, LONGEST_END) : 0);
+}
+
+static bool hides_showing(const Fold *fold, const Impression *shown) {
+    Likes likes = dataset_likes(fold->lesson->train, shown->user);
+    uint32_t cut = cut_of(fold, shown->user);
+    if (is_visitor(fold, shown->user) || hides_pair(fold, shown->user, shown->item))
+        return true;
+    return cut < likes.count && shown->time > likes.times[cut - 1];
+}
+
+Fold fold_new(const Lesson *lesson, uint32_t number) {
+    const Dataset *data = lesson->train;
+    Fold fold = {lesson, number, mix64((uint64_t)options_get(lesson->options, "seed") + 1),
+                 impressions_suffice(lesson->all), NULL};
+    g_autofree bool *keep = g_new(bool, rows_total(&data->likes) + 1UL);
+    for (Id user = 0; user < data->n_users; user++) {
+        uint32_t end = data->likes.start[user] + cut_of(&fold, user);
+        for (uint32_t at = data->likes.start[user]; at < data->likes.start[user + 1]; at++)
+            keep[at] = at < end && !hides_pair(&fold, user, data->likes.ids[at]);
+    }
+    fold.seen = dataset_subset(data, keep);
+    fold.seen->n_impressions = 0;
+    for (size_t i = 0; i < data->n_impressions; i++)
+        if (!hides_showing(&fold, &data->impressions[i]))
+            fold.seen->impressions[fold.seen->n_impressions++] = data->impressions[i];
+    return fold;
+}
+
+void fold_clear(Fold *fold) {
+    g_clear_pointer(&fold->seen, dataset_free);
+}
+
+// ---- Lists
 
 typedef enum { ASK_KNOWN, ASK_VISITOR, ASK_SHOWN } Kind;
 
@@ -61,10 +100,7 @@ typedef struct {
 
 typedef struct {
     const Panel *panel;
-    const Lesson *lesson;
-    const Split *fold;
-    uint64_t seed;
-    bool on_impressions;
+    const Fold *fold;
     const Question *questions;
     Drill **drills; // two for each question, which may be NULL
 } Drilling;
@@ -130,8 +166,8 @@ static Likes shuffled(Likes likes, Rng *rng, Arena *arena) {
     return (Likes){.count = likes.count, .items = items};
 }
 
-static Moment moment_of(const Drilling *work, Question question, Rng *rng, Arena *arena) {
-    Likes all = dataset_likes(work->lesson->train, question.user);
+static Moment moment_of(const Fold *fold, Question question, Rng *rng, Arena *arena) {
+    Likes all = dataset_likes(fold->lesson->train, question.user);
     Moment moment = {.taste = {.user = question.user, .now = NO_TIME}, .known = all};
     size_t next = question.place, first = 0;
     if (question.kind == ASK_VISITOR) {
@@ -141,9 +177,14 @@ static Moment moment_of(const Drilling *work, Question question, Rng *rng, Arena
         all = all.times ? all : shuffled(all, rng, arena);
         moment.taste.user = NO_ID;
     } else if (!all.times) {
-        moment.taste.likes = dataset_likes(work->fold->train, question.user);
-        moment.wanted = likes_slice(
-            shuffled(dataset_likes(work->fold->held, question.user), rng, arena), 0, MOST_LIKED);
+        Id *hidden = arena_new(arena, Id, all.count);
+        size_t count = 0;
+        for (size_t i = 0; i < all.count; i++)
+            if (hides_pair(fold, question.user, all.items[i]))
+                hidden[count++] = all.items[i];
+        rng_shuffle(rng, hidden, count);
+        moment.taste.likes = dataset_likes(fold->seen, question.user);
+        moment.wanted = (Likes){.count = MIN(count, MOST_LIKED), .items = hidden};
         return moment;
     }
     moment.taste.likes = likes_slice(all, first, next - first);
@@ -203,15 +244,19 @@ static Drill *sample_list(const Hearing *hearing, const Moment *moment, bool as_
 }
 
 static Drill *shown_list(const Drilling *work, Question question, Rng *rng, Arena *arena) {
-    const Dataset *held = work->fold->held;
-    const Impression *shown = held->impressions + question.place;
-    size_t count = 0;
-    while (question.place + count < held->n_impressions && shown[count].user == question.user)
-        count++;
-    Taste taste = {question.user, dataset_likes(work->fold->train, question.user), false, NO_TIME};
+    const Dataset *data = work->fold->lesson->train;
+    size_t end = question.place, count = 0;
+    while (end < data->n_impressions && data->impressions[end].user == question.user)
+        end++;
+    Impression *shown = arena_new(arena, Impression, end - question.place);
+    for (size_t at = question.place; at < end; at++)
+        if (hides_pair(work->fold, question.user, data->impressions[at].item))
+            shown[count++] = data->impressions[at];
+
+    Taste taste = {question.user, dataset_likes(work->fold->seen, question.user), false, NO_TIME};
     List list = list_new(panel_hear(work->panel, &taste, arena), count, arena);
-    float chance = MIN(1, (float)MOST_IGNORED / (float)count);
-    for (size_t i = 0; i < count; i++)
+    float chance = MOST_IGNORED / (float)MAX(count, MOST_IGNORED);
+    for (size_t i = 0; i < count && list.count < MOST_IGNORED; i++)
         if (shown[i].clicked)
             list_add(&list, shown[i].item, chance);
     list.liked = list.count;
@@ -227,21 +272,22 @@ static Drill *shown_list(const Drilling *work, Question question, Rng *rng, Aren
 
 static void answer(void *context, size_t index, Arena *scratch) {
     const Drilling *work = context;
-    if (work->lesson->watch->cancelled)
+    const Fold *fold = work->fold;
+    if (fold->lesson->watch->cancelled)
         return;
     Question question = work->questions[index];
     Drill **drills = work->drills + 2 * index;
-    Rng rng = rng_new(work->seed, index);
+    Rng rng = rng_new(fold->seed + 3 + fold->number, index);
     if (question.kind == ASK_SHOWN) {
         drills[0] = shown_list(work, question, &rng, scratch);
         return;
     }
-    Moment moment = moment_of(work, question, &rng, scratch);
+    Moment moment = moment_of(fold, question, &rng, scratch);
     const Hearing *hearing = panel_hear(work->panel, &moment.taste, scratch);
     drills[0] = sample_list(hearing, &moment, false, &rng, scratch);
     if (drills[0])
-        drills[0]->clicks = !work->on_impressions;
-    if (!graph_is_empty(&work->lesson->all->graph) && rng_uniform(&rng) < NEW_ITEM_SHARE)
+        drills[0]->clicks = !fold->on_impressions;
+    if (!graph_is_empty(&fold->seen->graph) && rng_uniform(&rng) < NEW_ITEM_SHARE)
         drills[1] = sample_list(hearing, &moment, true, &rng, scratch);
 }
 
@@ -259,37 +305,43 @@ static void thin_out(GArray *questions, size_t first, size_t most, Rng *rng) {
     g_array_set_size(questions, (guint)(first + kept));
 }
 
-static GArray *choose_questions(const Drilling *work, size_t most) {
-    const Dataset *seen = work->fold->train, *held = work->fold->held;
-    GArray *questions = g_array_sized_new(false, false, sizeof(Question), 1);
-    Rng rng = rng_new(work->seed, UINT64_MAX);
-    for (Id user = 0; user < seen->n_users; user++) {
-        uint32_t known = rows_length(&seen->likes, user), hidden = rows_length(&held->likes, user);
-        if (!known)
-            for (uint32_t visit = 0; hidden > 1 && visit < VISITS; visit++)
-                ask(questions, ASK_VISITOR, user, 0);
-        else
-            for (uint32_t step = 0; step < (seen->times ? hidden : MIN(hidden, 1)); step++)
-                ask(questions, ASK_KNOWN, user, known + step);
+static void ask_about_likes(const Fold *fold, Id user, GArray *questions) {
+    const Dataset *data = fold->lesson->train;
+    uint32_t length = rows_length(&data->likes, user), seen = rows_length(&fold->seen->likes, user);
+    if (is_visitor(fold, user)) {
+        for (uint32_t visit = 0; length > 1 && visit < VISITS; visit++)
+            ask(questions, ASK_VISITOR, user, 0);
+    } else if (data->times) {
+        for (uint32_t next = cut_of(fold, user); next < length; next++)
+            ask(questions, ASK_KNOWN, user, next);
+    } else if (seen && seen < length) {
+        ask(questions, ASK_KNOWN, user, 0);
     }
+}
+
+static GArray *choose_questions(const Fold *fold, size_t most) {
+    const Dataset *data = fold->lesson->train;
+    GArray *questions = g_array_sized_new(false, false, sizeof(Question), 1);
+    Rng rng = rng_new(fold->seed + 3 + fold->number, UINT64_MAX);
+    for (Id user = 0; user < data->n_users; user++)
+        ask_about_likes(fold, user, questions);
     thin_out(questions, 0, most, &rng);
 
     size_t first_shown = questions->len;
-    for (size_t at = 0; work->on_impressions && at < held->n_impressions; at++)
-        if (at == 0 || held->impressions[at].user != held->impressions[at - 1].user)
-            ask(questions, ASK_SHOWN, held->impressions[at].user, at);
+    for (size_t at = 0; fold->on_impressions && at < data->n_impressions; at++) {
+        Id user = data->impressions[at].user;
+        if ((at == 0 || user != data->impressions[at - 1].user) && !is_visitor(fold, user))
+            ask(questions, ASK_SHOWN, user, at);
+    }
     thin_out(questions, first_shown, most, &rng);
     return questions;
 }
 
-void drills_add(GPtrArray *drills, size_t most, const Panel *panel, const Lesson *lesson,
-                const Split *fold, uint64_t seed) {
-    Drilling work = {panel, lesson, fold, seed, impressions_suffice(lesson->all), NULL, NULL};
-    g_autoptr(GArray) questions = choose_questions(&work, most);
+void drills_add(GPtrArray *drills, size_t most, const Fold *fold, const Panel *panel) {
+    g_autoptr(GArray) questions = choose_questions(fold, most);
     g_autofree Drill **made = g_new0(Drill *, 2 * questions->len + 1);
-    work.questions = (const Question *)questions->data;
-    work.drills = made;
-    pool_run(lesson->pool, questions->len, answer, &work);
+    Drilling work = {panel, fold, (const Question *)questions->data, made};
+    pool_run(fold->lesson->pool, questions->len, answer, &work);
     for (size_t i = 0; i < 2 * (size_t)questions->len; i++)
         if (made[i])
             g_ptr_array_add(drills, made[i]);

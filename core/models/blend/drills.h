@@ -2,7 +2,6 @@
 // in which the items that they went on to like come first. The members saw none of those likes.
 #pragma once
 
-#include "core/learn/split.h"
 #include "core/models/blend/panel.h"
 
 typedef enum { HEAD_RANK, HEAD_CLICK, HEADS } Head;
@@ -19,10 +18,19 @@ typedef struct {
 
 enum { MOST_FOLDS = 6 };
 
-// Sets the likes of fold `number` aside. Different numbers set different likes aside.
-Split drills_fold(const Dataset *data, size_t number, uint64_t seed);
+// The training part, less what the members must not see.
+typedef struct {
+    const Lesson *lesson;
+    uint32_t number; // different folds hide different likes
+    uint64_t seed;
+    bool on_impressions;
+    Dataset *seen;
+} Fold;
 
-// Appends about `most` drills to `drills`, a GPtrArray that frees them with g_free. `panel` has
-// learnt from fold->train.
-void drills_add(GPtrArray *drills, size_t most, const Panel *panel, const Lesson *lesson,
-                const Split *fold, uint64_t seed);
+Fold fold_new(const Lesson *lesson, uint32_t number);
+void fold_clear(Fold *fold);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fold, fold_clear)
+
+// Appends about `most` drills to `drills`, which frees them with g_free. `panel` has learnt from
+// fold->seen.
+void drills_add(GPtrArray *drills, size_t most, const Fold *fold, const Panel *panel);

@@ -52,10 +52,12 @@ struct Member {
 
     // Optional for tables. The state borrows the arrays, and lives in `arena`.
     const void *(*open)(const Setting *setting, Shelf *shelf, Arena *arena);
+    void (*close)(const void *state); // optional; also called when opening failed
 };
 
 extern const Member EASE_MEMBER, WALK_MEMBER, SEQUEL_MEMBER, KIN_MEMBER, SPECTRUM_MEMBER,
-    PORTRAIT_MEMBER, PEERS_MEMBER, POPULARITY_MEMBER, HISTORY_MEMBER, TREND_MEMBER, SHOWINGS_MEMBER;
+    PORTRAIT_MEMBER, PEERS_MEMBER, POPULARITY_MEMBER, HISTORY_MEMBER, TREND_MEMBER, SHOWINGS_MEMBER,
+    GUEST_MEMBER;
 
 // How members read a whole history, and its last few likes.
 #define WHOLE_HISTORY                                                                              \

@@ -8,7 +8,7 @@
 const Member *const MEMBERS[N_MEMBERS] = {
     &EASE_MEMBER,     &WALK_MEMBER,     &SEQUEL_MEMBER,   &KIN_MEMBER,
     &SPECTRUM_MEMBER, &PORTRAIT_MEMBER, &PEERS_MEMBER,    &POPULARITY_MEMBER,
-    &HISTORY_MEMBER,  &TREND_MEMBER,    &SHOWINGS_MEMBER,
+    &HISTORY_MEMBER,  &TREND_MEMBER,    &SHOWINGS_MEMBER, &GUEST_MEMBER,
 };
 
 static const float RELATIVE_GAIN = 50;
@@ -70,6 +70,9 @@ Panel *panel_open(const Setting *setting, Shelf *shelf) {
 }
 
 void panel_close(Panel *panel) {
+    for (const Seat *seat = panel->seats; seat < panel->seats + panel->n_seats; seat++)
+        if (seat->member->close)
+            seat->member->close(seat->state);
     g_free(panel->by_popularity);
     arena_clear(&panel->arena);
     g_free(panel);

@@ -4,7 +4,7 @@
 
 #include "core/models/blend/member.h"
 
-enum { N_MEMBERS = 11, MAX_SIGNALS = 64 };
+enum { N_MEMBERS = 12, MAX_SIGNALS = 64 };
 extern const Member *const MEMBERS[N_MEMBERS];
 
 typedef struct {
