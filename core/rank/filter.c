@@ -154,7 +154,7 @@ Filter *filter_new(const Desk *desk, const Condition *conditions, size_t count) 
 
     const uint64_t *key;
     size_t key_size = describe(filter, desk->arena, &key);
-    bool found;
+    bool found = false;
     Verdicts *entry = filter->verdicts = find_verdicts(desk->memo, key, key_size, &found);
     entry->last_used = ++desk->memo->clock;
     if (!found) {
