@@ -47,13 +47,17 @@ G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...) {
     puts(g_strchomp(line));
 }
 
+static int name_width(const json_t *column) {
+    return (int)MIN(g_utf8_strlen(text_of(column, "name"), -1), 40);
+}
+
 static void print_columns(const json_t *columns) {
     size_t i;
     json_t *column;
     int width = 0, n_empty = 0;
     json_array_foreach(columns, i, column) {
         if (strcmp(text_of(column, "note"), "empty") != 0)
-            width = MAX(width, (int)strlen(text_of(column, "name")));
+            width = MAX(width, name_width(column));
     }
     print_line("Columns:");
     json_array_foreach(columns, i, column) {
@@ -61,9 +65,9 @@ static void print_columns(const json_t *columns) {
         if (strcmp(note, "empty") == 0)
             n_empty++;
         else
-            print_line("  %2zu %-*s  %s%s%s%s%s%s", i + 1, MIN(width, 40), text_of(column, "name"),
-                       text_of(column, "read_as"), *attribute ? " " : "", attribute,
-                       *note ? " (" : "", note, *note ? ")" : "");
+            print_line("  %2zu %s%*s  %s%s%s%s%s%s", i + 1, text_of(column, "name"),
+                       width - name_width(column), "", text_of(column, "read_as"),
+                       *attribute ? " " : "", attribute, *note ? " (" : "", note, *note ? ")" : "");
     }
     if (n_empty > 0)
         print_line("  and %d empty", n_empty);

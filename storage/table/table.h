@@ -4,7 +4,7 @@
 
 #include "storage/table/source.h"
 
-enum { MAX_COLUMNS = 2000 };
+enum { MAX_COLUMNS = 10000 };
 
 typedef enum {
     HEADER_EXPECTED, // a file in which no row has a known name is refused
