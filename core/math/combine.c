@@ -85,7 +85,7 @@ Tensor *tape_blend(Tape *tape, Tensor *const *values, Tensor *const *gates, size
 }
 
 typedef struct {
-    Tensor *x, *floors, *out;
+    Tensor *x, *out;
     float scale;
     const float *shares;
     const uint32_t *start;
@@ -96,23 +96,20 @@ static void log_sum_backward(Tape *tape, const void *operands) {
     const LogSum *op = operands;
     for (size_t run = 0; run < op->out->rows; run++) {
         uint32_t first = op->start[run], count = op->start[run + 1] - first;
-        if (count == 0)
-            op->floors->grads[run] += op->out->grads[run];
-        else
-            vector_add(op->x->grads + first, op->scale * op->out->grads[run], op->shares + first,
-                       count);
+        vector_add(op->x->grads + first, op->scale * op->out->grads[run], op->shares + first,
+                   count);
     }
 }
 
 Tensor *tape_log_sum(Tape *tape, Tensor *x, float scale, float *weights, const uint32_t *start,
-                     Tensor *floors) {
-    Tensor *out = tape_tensor(tape, floors->rows, 1);
+                     size_t runs) {
+    Tensor *out = tape_tensor(tape, runs, 1);
     for (size_t run = 0; run < out->rows; run++) {
         uint32_t first = start[run], count = start[run + 1] - first;
         for (uint32_t j = first; j < first + count; j++)
             weights[j] = logf(weights[j]) + scale * x->values[j];
-        out->values[run] = count > 0 ? vector_softmax(weights + first, count) : floors->values[run];
+        out->values[run] = count > 0 ? vector_softmax(weights + first, count) : 0;
     }
-    TAPE_RECORD(tape, log_sum_backward, LogSum, x, floors, out, scale, weights, start);
+    TAPE_RECORD(tape, log_sum_backward, LogSum, x, out, scale, weights, start);
     return out;
 }

@@ -13,7 +13,7 @@ enum { MAX_BLENDED = 4 };
 Tensor *tape_blend(Tape *tape, Tensor *const *values, Tensor *const *gates, size_t count,
                    Tensor *bias);
 
-// [runs][1]: log Σ weights[j]·exp(scale · x[j]) over each run of x[start[runs]][1], and that run's
-// value in `floors` where it is empty. Each weight is replaced by its term's share of the sum.
+// [runs][1]: log Σ weights[j]·exp(scale · x[j]) over each run of x[start[runs]][1], and 0 for an
+// empty run. Each weight is replaced by its term's share of the sum.
 Tensor *tape_log_sum(Tape *tape, Tensor *x, float scale, float *weights, const uint32_t *start,
-                     Tensor *floors);
+                     size_t runs);

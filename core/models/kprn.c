@@ -5,7 +5,9 @@
 //     score = log Σ weight·exp(s/γ)             over a sample of the paths
 //
 // A path's weight is the number of paths that it was sampled for, with hubs damped (paths.h).
-// A pair with no path gets a learnt floor, which rises with the item's number of other fans.
+// A pair with no path gets a learnt floor, linear in the logarithm of the item's other fans. Paths
+// spread too evenly and favour popular items, so by default the other pairs are sharpened: they
+// gain learnt multiples of that logarithm and of their paths'.
 // Serving runs the same forward pass on the items that the most paths lead to.
 #include <math.h>
 
@@ -17,6 +19,9 @@
 
 // Any other entity has the type TYPE_REACHED + r, where relation r leads to it most often.
 enum { TYPE_USER, TYPE_ITEM, TYPE_REACHED };
+// What is known of a pair beside its paths. The first two make the floor, and the others sharpen.
+// An item's fame is the logarithm of one more than its other fans.
+enum { NO_PATH, NO_PATH_FAME, LOG_COUNT, FAME, N_FACTS };
 enum { PATHS_AT_ONCE = 512, PATHS_EXPLAINED = 48 };
 
 static const Option OPTIONS[] = {
@@ -32,10 +37,14 @@ static const Option OPTIONS[] = {
      .help = "The temperature of pooling: low listens to the best path, and high to them all"},
     {"damping", OPTION_REAL, 0.9, 0, 1,
      .help = "A path counts less by this power of each degree on its way. 0 counts all alike"},
+    {"sharpen", OPTION_FLAG, 1, 0, 1,
+     .help = "Whether a score gains learnt multiples of the logarithms of its paths and its fans"},
     {"link_vectors", OPTION_FLAG, 1, 0, 1,
      .help = "Whether the LSTM is told the relations. Off is the paper's KPRN-r"},
     {"shortlist", OPTION_INTEGER, 100, 0, 10000,
      .help = "Items that a request re-ranks beyond those it asks for"},
+    {"patience", OPTION_INTEGER, 2, 1, 100000,
+     .help = "Training stops after this many validations in a row without a gain"},
     {"loss", OPTION_CHOICE, LOSS_CROSS_ENTROPY, 0, LOSS_CROSS_ENTROPY,
      "What training minimises. The paper uses cross-entropy", LOSS_NAMES},
     {0},
@@ -45,17 +54,19 @@ static const Option OPTIONS[] = {
 typedef struct {
     Parameter users, entities, types, links;
     Lstm lstm;
-    Parameter dense, dense_bias, output, output_bias, floor_slope, floor_bias;
+    Parameter dense, dense_bias, output, output_bias, facts;
 
     const Options *options;
     size_t n_paths, shortlist;
     float gamma;
-    bool link_vectors;
+    bool link_vectors, sharpen;
 
     Web web;
     Id *node_types;
     Graph own_graph;         // while serving
     const float *popularity; // while serving
+    float *
+        appeal; // while serving: times the count of its paths, it orders an item as sharpening does
 } Kprn;
 
 static Id *find_types(const Graph *graph, uint32_t n_items) {
@@ -94,12 +105,12 @@ static Kprn *kprn_new(Supply supply, const Options *options, uint32_t n_users, u
     k->dense_bias = supply_parameter(supply, (Parameter){"dense_bias", 1, .columns = hidden});
     k->output = supply_matrix(supply, "output", hidden, 1);
     k->output_bias = supply_parameter(supply, (Parameter){"output_bias", 1, .columns = 1});
-    k->floor_slope = supply_parameter(supply, (Parameter){"floor_slope", 1, .columns = 1});
-    k->floor_bias = supply_parameter(supply, (Parameter){"floor_bias", 1, .columns = 1});
+    k->facts = supply_parameter(supply, (Parameter){"facts", N_FACTS, 1, .pace = 3});
     k->options = options;
     k->n_paths = (size_t)options_get(options, "paths");
     k->shortlist = (size_t)options_get(options, "shortlist");
     k->gamma = (float)options_get(options, "gamma");
+    k->sharpen = options_get(options, "sharpen") != 0;
     k->link_vectors = options_get(options, "link_vectors") != 0;
     return k;
 }
@@ -117,6 +128,7 @@ static void kprn_free(void *state) {
     web_clear(&k->web);
     graph_clear(&k->own_graph);
     g_free(k->node_types);
+    g_free(k->appeal);
     g_free(k);
 }
 
@@ -128,7 +140,7 @@ typedef struct {
     uint32_t *start;          // [pairs + 1]
     Path *paths;
     float *weights; // beside `paths`; their shares of the sum, once scored
-    Tensor *fame;   // [pairs][1]; the logarithm of one more than the item's other fans
+    Tensor *facts;  // [pairs][N_FACTS]
 } Bundle;
 
 static Bundle bundle_new(Tape *tape, size_t pairs, size_t most_paths) {
@@ -136,7 +148,7 @@ static Bundle bundle_new(Tape *tape, size_t pairs, size_t most_paths) {
                     .start = arena_new0(tape->arena, uint32_t, pairs + 1),
                     .paths = arena_new(tape->arena, Path, (pairs * most_paths)),
                     .weights = arena_new(tape->arena, float, (pairs * most_paths)),
-                    .fame = tape_tensor(tape, pairs, 1)};
+                    .facts = tape_tensor(tape, pairs, N_FACTS)};
 }
 
 // Outside training each draw is seeded by what it is for, so an item's score never varies.
@@ -144,16 +156,25 @@ static Rng draw_for(Tape *tape, Id purpose) {
     return rng_new(tape->gradients ? rng_next(&tape->rng) : 0, purpose);
 }
 
-static void bundle_add(Bundle *bundle, Tape *tape, const Reach *reach, Id item) {
+static void bundle_add(const Kprn *k, Bundle *bundle, Tape *tape, const Reach *reach, Id item) {
     size_t pair = bundle->pairs++;
     uint32_t first = bundle->start[pair];
     Rng rng = draw_for(tape, item);
     size_t count =
         reach_sample(reach, item, bundle->most_paths, bundle->paths + first, &rng, tape->arena);
     bundle->start[pair + 1] = first + (uint32_t)count;
-    for (size_t p = first; p < first + count; p++)
+    float total = 0;
+    for (size_t p = first; p < first + count; p++) {
         bundle->weights[p] = bundle->paths[p].weight;
-    bundle->fame->values[pair] = log1pf((float)reach_other_fans(reach, item));
+        total += bundle->weights[p];
+    }
+    float *facts = tensor_row(bundle->facts, pair);
+    float fame = log1pf((float)reach_other_fans(reach, item));
+    bool sharpened = count > 0 && k->sharpen;
+    facts[NO_PATH] = count == 0;
+    facts[NO_PATH_FAME] = count == 0 ? fame : 0;
+    facts[LOG_COUNT] = sharpened ? logf(total * (float)k->web.fans.count) : 0;
+    facts[FAME] = sharpened ? fame : 0;
 }
 
 // The LSTM's inputs, a row for each step.
@@ -218,8 +239,10 @@ static Tensor *score_bundle(const Kprn *k, Tape *tape, const Bundle *bundle, flo
     Tensor *h = tape_gather(tape, tape_lstm(tape, &k->lstm, x, steps.parents), steps.ends, n_paths);
     Tensor *inner = tape_relu(tape, layer(tape, h, &k->dense, &k->dense_bias));
     Tensor *s = layer(tape, inner, &k->output, &k->output_bias);
-    Tensor *floors = layer(tape, bundle->fame, &k->floor_slope, &k->floor_bias);
-    return tape_log_sum(tape, s, 1 / k->gamma, bundle->weights, bundle->start, floors);
+    Tensor *pooled =
+        tape_log_sum(tape, s, 1 / k->gamma, bundle->weights, bundle->start, bundle->pairs);
+    return tape_add(tape, pooled, 1,
+                    tape_linear(tape, bundle->facts, tape_parameter(tape, &k->facts), NULL));
 }
 
 // ---- Learning
@@ -237,7 +260,7 @@ static Tensor *score_batch(const void *net, Tape *tape, const Batch *batch) {
         Rng rng = draw_for(tape, NO_ID);
         Reach *reach = reach_new(&k->web, user, likes, without, &rng, tape->arena);
         for (size_t pair = targets->start[run]; pair < targets->start[run + 1]; pair++)
-            bundle_add(&bundle, tape, reach, batch->items[pair]);
+            bundle_add(k, &bundle, tape, reach, batch->items[pair]);
         arena_rewind(tape->arena, mark);
     }
     float share = (float)targets->runs / (float)(batch->pairs * k->n_paths);
@@ -279,7 +302,7 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     walk_on(k, data->likes, data->fans, data->graph);
     // A usual pair starts as unlikely, and one with no path as more so.
     k->output_bias.values[0] = -k->gamma * (usual_log_count(k, data, &parameters->rng) + 2);
-    k->floor_bias.values[0] = -3;
+    k->facts.values[NO_PATH] = -3;
     return k;
 }
 
@@ -340,6 +363,10 @@ static void *open_scorer(const Setting *setting, Shelf *shelf) {
         return NULL;
     }
     k->popularity = setting->popularity;
+    k->appeal = g_new(float, setting->n_items);
+    float power = k->sharpen ? k->facts.values[FAME] / fmaxf(1 + k->facts.values[LOG_COUNT], 1) : 0;
+    for (Id item = 0; item < setting->n_items; item++)
+        k->appeal[item] = powf(1 + (float)rows_length(&setting->fans, item), CLAMP(power, -1, 1));
     walk_on(k, setting->likes, setting->fans, k->own_graph);
     return k;
 }
@@ -360,7 +387,7 @@ static void score(void *state, const Id *items, size_t count, float *scores, Are
         size_t pairs = MIN(at_once, count - first);
         Bundle bundle = bundle_new(&tape, pairs, query->k->n_paths);
         for (size_t pair = 0; pair < pairs; pair++)
-            bundle_add(&bundle, &tape, query->reach, items[first + pair]);
+            bundle_add(query->k, &bundle, &tape, query->reach, items[first + pair]);
         const Tensor *result = score_bundle(query->k, &tape, &bundle, 0);
         memcpy(scores + first, result->values, pairs * sizeof *scores);
         arena_rewind(arena, mark);
@@ -370,12 +397,12 @@ static void score(void *state, const Id *items, size_t count, float *scores, Are
 static void search(void *state, Top *top, Arena *arena) {
     const Query *query = state;
     size_t n_items = query->k->web.fans.count;
-    // Popularity orders the items that no path reaches, and is too slight to move the others.
-    float *counts = arena_new(arena, float, n_items);
-    for (size_t item = 0; item < n_items; item++)
-        counts[item] = query->k->popularity[item] * 1e-25F;
+    float *counts = arena_new0(arena, float, n_items);
     Rng rng = rng_new(0, 0);
     reach_spread(query->reach, counts, &rng, arena);
+    // Popularity orders the items that no path reaches, and is too slight to move the others.
+    for (size_t item = 0; item < n_items; item++)
+        counts[item] = counts[item] * query->k->appeal[item] + query->k->popularity[item] * 1e-25F;
     Top shortlist = top_new(top->k + query->k->shortlist, top->mask, arena);
     top_offer_all(&shortlist, 0, counts, n_items);
     choose_items(&shortlist, score, state, top, arena);
@@ -400,7 +427,7 @@ static size_t explain(void *state, Id item, Reason *reasons, size_t most, Arena 
     const Query *query = state;
     Tape tape = {.arena = arena};
     Bundle bundle = bundle_new(&tape, 1, MAX(query->k->n_paths, PATHS_EXPLAINED));
-    bundle_add(&bundle, &tape, query->reach, item);
+    bundle_add(query->k, &bundle, &tape, query->reach, item);
     score_bundle(query->k, &tape, &bundle, 0);
     Reason *found = arena_new(arena, Reason, bundle.start[1]);
     size_t count = 0;

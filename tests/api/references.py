@@ -168,19 +168,24 @@ def kprn(model, user, _):
         return np.hstack([vector, model["types"][kind],
                           model["links"][link] * options["link_vectors"]])
 
-    def term(path, sources):
+    def path_score(path):
         h = lstm(model, "lstm", [step(*each) for each in path])
-        s = relu(h @ model["dense"] + model["dense_bias"]) @ model["output"] + model["output_bias"]
-        hubs = sum(np.log(len(links[vertex])) for vertex, _ in path[1:-1])
-        return s.item() / options["gamma"] - options["damping"] * hubs - np.log(sources)
+        inner = relu(h @ model["dense"] + model["dense_bias"])
+        return (inner @ model["output"] + model["output_bias"]).item()
+
+    def damped(path):
+        return np.prod([len(links[vertex]) ** -options["damping"] for vertex, _ in path[1:-1]])
 
     def score(item):
+        floor, floor_slope, count_slope, fame_slope = model["facts"][:, 0]
+        fame = np.log1p(sum(fan != n_nodes + user for link, fan in links[item] if link == 2))
         found = list(paths([], n_nodes + user, item))
         assert len(found) < options["paths"]
-        if found:
-            sources = len(set(model["likes"][user]) - {item})
-            return logsumexp([term(path, sources) for path in found])
-        others = sum(item in items for fan, items in enumerate(model["likes"]) if fan != user)
-        return (model["floor_slope"] * np.log1p(others) + model["floor_bias"]).item()
+        if not found:
+            return floor + floor_slope * fame
+        weights = np.array(list(map(damped, found))) / len(set(model["likes"][user]) - {item})
+        pooled = logsumexp([path_score(path) / options["gamma"] for path in found], b=weights)
+        sharpening = count_slope * np.log(weights.sum() * n_items) + fame_slope * fame
+        return pooled + options["sharpen"] * sharpening
 
     return score

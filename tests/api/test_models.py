@@ -23,7 +23,8 @@ REFERENCE_CASES = [
     ("mtfe", {"hops": 3, "recent": 3}),
     ("mtfe", {"attention": "latest", "window": 4, "item_bias": False, "day_scale": False}),
     ("kprn", {"paths": 256}),
-    ("kprn", {"paths": 512, "path_nodes": 6, "gamma": 0.5, "damping": 0.3, "link_vectors": False}),
+    ("kprn", {"paths": 512, "path_nodes": 6, "gamma": 0.5, "damping": 0.3}),
+    ("kprn", {"paths": 256, "path_nodes": 5, "link_vectors": False, "sharpen": False}),
 ]
 
 

@@ -25,7 +25,7 @@ static const Variant VARIANTS[] = {
     {"mtfe", "dimensions=11 attention=latest item_bias=false item_scale=false negatives=7"},
     {"mtfe", "dimensions=11 hops=0 day_scale=false week_scale=false loss=cross_entropy"},
     {"kprn", "dimensions=5 tag_dimensions=3 hidden=11 path_nodes=6 gamma=0.5 group=2"},
-    {"kprn", "path_nodes=5 link_vectors=false damping=0 loss=softmax"},
+    {"kprn", "path_nodes=5 link_vectors=false sharpen=false damping=0 loss=softmax"},
 };
 
 static const Simulation SMALL = {.users = 24, .items = 30, .likes = 8, .groups = 2, .timed = true};
