@@ -136,6 +136,9 @@ size_t view_edge_run(const View *view, Id node, size_t run, const Edge **edges);
 
 bool view_has_edge(const View *view, Id node, Edge edge);
 
+// False where some value of this attribute may have made no edge, as a number or a title does not.
+bool view_all_linked(const View *view, Id relation);
+
 // As view_edge_run, for the triples given as such whose head is `node`: what an export writes.
 size_t view_fact_run(const View *view, Id node, size_t run, const Edge **edges);
 

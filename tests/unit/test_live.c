@@ -314,6 +314,10 @@ static void a_category_in_digits_is_not_the_item_with_that_id(void **state) {
     assert_int_equal(view_degree(view, view_find_node(view, "12")), 0);
     Id category = view_find_value(view, view_find_relation(view, "category"), "12");
     assert_int_equal(view_degree(view, category), 1);
+    assert_true(view_all_linked(view, view_find_relation(view, "category")));
+    put(world, "14", "category", "https://example.com/14", NULL);
+    view = publish(world);
+    assert_false(view_all_linked(view, view_find_relation(view, "category")));
 }
 
 static void an_alias_counts_for_its_item_even_a_deleted_one(void **state) {

@@ -69,26 +69,34 @@ Triple draft_fact(Draft *draft, const TripleInput *input) {
 
 // ---- Records
 
-static void derive_edges(Draft *draft, Id node, Record *record) {
-    const Attribute *first = record->item.attributes;
+// Returns how many edges it wrote.
+static size_t attribute_edges(Draft *draft, Id node, const Attribute *attribute, Edge *edges) {
+    View *view = &draft->view;
     const char *const *texts;
-    size_t count = 0;
-    for (size_t a = 0; a < record->item.n_attributes; a++)
-        count += first[a].describes ? value_texts(&first[a].value, &texts) : 0;
-    Edge *edges = arena_new(&draft->scratch, Edge, count);
-
-    count = 0;
-    for (size_t a = 0; a < record->item.n_attributes; a++) {
-        size_t n_texts = first[a].describes ? value_texts(&first[a].value, &texts) : 0;
-        for (size_t i = 0; i < n_texts; i++) {
-            ValueName buffer;
-            const char *name =
-                state_value_name(view_relation_name(&draft->view, first[a].name), texts[i], buffer);
-            Id value = name ? draft_intern(draft, NAMES_NODES, name) : node;
-            if (value != node)
-                edges[count++] = (Edge){value, first[a].name, false};
-        }
+    size_t n_texts = value_texts(&attribute->value, &texts), count = 0;
+    for (size_t i = 0; attribute->describes && i < n_texts; i++) {
+        ValueName buffer;
+        const char *name =
+            state_value_name(view_relation_name(view, attribute->name), texts[i], buffer);
+        Id value = name ? draft_intern(draft, NAMES_NODES, name) : node;
+        if (value != node)
+            edges[count++] = (Edge){value, attribute->name, false};
     }
+    bool all_linked = count == (attribute->value.kind == VALUE_LIST ? n_texts : 1);
+    if (!all_linked && view_all_linked(view, attribute->name))
+        *table_put(view->catalogue.unlinked, &draft->edit, attribute->name) = true;
+    return count;
+}
+
+static void derive_edges(Draft *draft, Id node, Record *record) {
+    const Item *item = &record->item;
+    const char *const *texts;
+    size_t room = 0, count = 0;
+    for (size_t a = 0; a < item->n_attributes; a++)
+        room += value_texts(&item->attributes[a].value, &texts);
+    Edge *edges = arena_new(&draft->scratch, Edge, room);
+    for (size_t a = 0; a < item->n_attributes; a++)
+        count += attribute_edges(draft, node, &item->attributes[a], edges + count);
     record->edges = edges;
     record->n_edges = sort_unique(edges, count, sizeof *edges, edge_compare);
 }

@@ -31,6 +31,8 @@ static Run **own_runs(EdgeSet *set, Edit *edit) {
 // The run in which the edge belongs: the last that does not start after it.
 static uint32_t find_run(const EdgeSet *set, uint64_t key) {
     uint32_t low = 0, high = set->n_runs;
+    if (high > 1 && key_of(set->runs[high - 1]->edges[0]) <= key)
+        return high - 1; // where a new node goes
     while (high - low > 1) {
         uint32_t middle = (low + high) / 2;
         *(key_of(set->runs[middle]->edges[0]) <= key ? &low : &high) = middle;
@@ -41,6 +43,8 @@ static uint32_t find_run(const EdgeSet *set, uint64_t key) {
 // The place of the first edge that is not before the key.
 static uint32_t find_place(const Run *run, uint64_t key) {
     uint32_t low = 0, high = run->count;
+    if (high && key_of(run->edges[high - 1]) < key)
+        return high;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (key_of(run->edges[middle]) < key)

@@ -134,6 +134,10 @@ bool view_has_edge(const View *view, Id node, Edge edge) {
     return edge_set_has(table_get(view->catalogue.edges, node), edge);
 }
 
+bool view_all_linked(const View *view, Id relation) {
+    return !*table_get(view->catalogue.unlinked, relation);
+}
+
 size_t view_fact_run(const View *view, Id node, size_t run, const Edge **edges) {
     return edge_set_run(table_get(view->catalogue.facts, node), run, edges);
 }
@@ -156,11 +160,11 @@ void state_drop(View *view, Edit *edit) {
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         names_drop(&view->names[kind], edit);
     names_drop(&view->erased, edit);
-    Pages *tables[] = {&view->type_rules.pages,   &view->users.pages,
-                       &view->erased_at.pages,    &view->audiences.pages,
-                       &view->statuses.pages,     &view->item_log.pages,
-                       &catalogue->records.pages, &catalogue->alias_of.pages,
-                       &catalogue->facts.pages,   &catalogue->edges.pages};
+    Pages *tables[] = {
+        &view->type_rules.pages,   &view->users.pages,         &view->erased_at.pages,
+        &view->audiences.pages,    &view->statuses.pages,      &view->item_log.pages,
+        &catalogue->records.pages, &catalogue->alias_of.pages, &catalogue->facts.pages,
+        &catalogue->edges.pages,   &catalogue->unlinked.pages};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         pages_drop(tables[i], edit);
     *view = (View){0};

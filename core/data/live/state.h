@@ -28,6 +28,7 @@ typedef struct {
     TABLE(Id) alias_of;
     TABLE(EdgeSet) facts; // triples given as such, by head
     TABLE(EdgeSet) edges; // facts and what attributes make, from both ends, without self-loops
+    TABLE(bool) unlinked; // by relation: some value has made no edge since the data was loaded
     uint64_t n_facts, n_triples;
 } Catalogue;
 
