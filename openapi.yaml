@@ -1101,8 +1101,8 @@ components:
                   properties:
                     version: {type: integer}
                     replies: {type: integer, description: Lists that this version gave.}
-                    shown: {type: integer}
-                    clicked: {type: integer}
+                    shown: {type: integer, description: Replies that an impression points back at.}
+                    clicked: {type: integer, description: Replies that an event of interest points back at.}
                     click_rate: {$ref: "#/components/schemas/Estimate"}
               verdict: {type: string, description: What the figures allow you to conclude.}
 
@@ -1126,7 +1126,7 @@ components:
       type: object
       required: [item]
       properties:
-        user: {description: Required unless a browser token supplies it., nullable: true, oneOf: *id}
+        user: {description: Required unless a browser token supplies it., oneOf: &optionalId [{type: string, nullable: true}, type: integer]}
         item: {description: An item's id or one of its aliases., oneOf: *id}
         type:
           type: string
@@ -1136,10 +1136,9 @@ components:
             the scale mean seen but not wanted; anything else is interest.
         time:
           description: RFC 3339 or Unix seconds. The default is its arrival.
-          nullable: true
-          oneOf: [type: string, type: number]
+          oneOf: [{type: string, nullable: true}, type: number]
         value: {type: number, nullable: true, description: A rating or a quantity.}
-        id: {description: "Your own id for the event, which makes a retry safe.", nullable: true, oneOf: *id}
+        id: {description: "Your own id for the event, which makes a retry safe.", oneOf: *optionalId}
         request_id: {type: string, nullable: true, description: Of the reply that led to this event.}
 
     Item:
@@ -1156,8 +1155,7 @@ components:
         Text, numbers, times, booleans or lists of text, by name. Text that describes the item, such
         as a brand or a genre, is also a fact of the graph. Titles, prose and URLs are not.
       additionalProperties:
-        nullable: true
-        oneOf: [type: string, type: number, type: boolean, {type: array, items: {$ref: "#/components/schemas/Id"}}]
+        oneOf: [{type: string, nullable: true}, type: number, type: boolean, {type: array, items: {$ref: "#/components/schemas/Id"}}]
 
     Triple:
       type: object

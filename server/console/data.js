@@ -87,9 +87,15 @@ function previewCard(file, kind, parameters, nextSignal, onImported) {
     }
   }
 
+  /** @param {boolean} locked */
+  function lock(locked) {
+    start.disabled = locked;
+    for (const part of [preview, form]) part.toggleAttribute("inert", locked);
+  }
+
   start.onclick = () => errors.attempt(async () => {
-    start.disabled = true;
-    onImported(await sendFile(path(false), file, status).finally(() => (start.disabled = false)));
+    lock(true);
+    onImported(await sendFile(path(false), file, status).finally(() => lock(false)));
   });
   dryRun();
   return card(file.name,

@@ -45,7 +45,8 @@ function evaluationTable({ models, k, users, protocol, best, verdict }) {
   return h("div", "region",
     notice(verdict, "good"),
     table(models, [
-      ["Model", ({ name }) => [name, name === best && badge("best", "good")], "tight"],
+      ["Model", ({ name }) =>
+        [h("strong", {}, name), name === best && badge("best", "good")], "tight"],
       [`NDCG@${k}`, ({ ndcg }) => interval(ndcg)],
       ["", ({ ndcg }) => bars(ndcg), "wide-only"],
       [`Recall@${k}`, ({ recall }) => interval(recall)],

@@ -64,7 +64,7 @@ async function draw(signal) {
 
   /** @type {import("./types.js").Act} */
   const act = (method, path, body) => async () => {
-    await errors.attempt(() => call(method, path, body).then(refresh));
+    await errors.attempt(() => call(method, path, body).then(refresh).then(refreshSplit));
     errors.element.firstElementChild?.scrollIntoView({ block: "nearest" });
   };
   const choose = (/** @type {number} */ id) => errors.attempt(async () => {
@@ -86,14 +86,17 @@ async function draw(signal) {
     job.show(id && await get(`/admin/jobs/${id}`, signal));
     jobs.show(all.map((each) => (isOver(each) ? each : { ...each, progress: undefined })));
     versions.show(await get("/admin/models", signal));
-    split.show(await latestSplit(signal));
   }
+
+  // The server counts clicks afresh each time, so this is asked less often.
+  const refreshSplit = async () => split.show(await latestSplit(signal));
 
   const { models } = await get("/admin/models", signal);
   return [
     poll(signal, 1000, refresh),
     trainCard(models, async (path, body) => choose((await call("POST", path, body)).id)),
-    job.element, errors.element, versions.element, split.element, jobs.element,
+    job.element, errors.element, versions.element,
+    poll(signal, 10000, refreshSplit), split.element, jobs.element,
   ];
 }
 

@@ -12,7 +12,7 @@ import { card, codeBlock, errorBox, field, hint, select } from "./widgets.js";
 
 const SHOWN_LIKES = 6;
 const SOURCES = {
-  model: "For a user whom training saw.",
+  model: "From the model, for a user whom training saw.",
   history: "From the history alone: training never saw this user.",
   popular: "What is popular, for want of a history or a model.",
 };

@@ -110,7 +110,8 @@
  * @property {string} started
  * @property {number} share
  * @property {"impressions" | "replies"} basis
- * @property {{version: number, shown: number, clicked: number, click_rate: Estimate}[]} arms
+ * @property {{version: number, replies: number, shown: number, clicked: number,
+ *   click_rate: Estimate}[]} arms
  * @property {string} verdict
  */
 

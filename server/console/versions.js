@@ -71,10 +71,13 @@ export function splitCard({ running, started, share, basis, arms, verdict }, act
     table(arms, [
       ["Arm", ({ version }) => h("strong", {}, `Version ${version}`)],
       ["Users", (arm) => percent(arm === arms[0] ? 1 - share : share)],
-      [basis === "replies" ? "Replies" : "Shown", ({ shown }) => count(shown)],
+      ["Replies", ({ replies }) => count(replies)],
+      ["Shown", ({ shown }) => (basis === "impressions" ? count(shown) : "–")],
       ["Clicked", ({ clicked }) => count(clicked)],
       ["Click rate", (arm) => interval(arm.click_rate, percent)],
       ["", (arm) => bars(arm.click_rate), "wide-only"],
     ], "stacked"),
-    notice(verdict));
+    notice(verdict),
+    hint(`The click rate is the share of ${basis === "replies" ? "replies" : "shown replies"} ` +
+      "that led to a click. An event counts when it carries the reply's request_id."));
 }

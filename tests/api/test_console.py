@@ -76,6 +76,16 @@ def train(browser, server):
     browser.sees(".models .notice.good", server.get("/admin/jobs/3")["result"]["verdict"])
 
 
+def cancel(browser, server):
+    browser.choose("#model", "lightkgcn")
+    for option in ("epochs", "patience"):
+        browser.type(f"[name={option}]", 100000)
+    browser.click("#train")
+    browser.click("#cancel")
+    browser.sees("#job-state", "cancelled")
+    assert server.get("/admin/models")["active"] == 2
+
+
 def try_out(browser, server):
     browser.click("nav [href='#/try']")
     browser.sees(".graph .node.start")
@@ -121,6 +131,7 @@ def test_from_upload_to_rollback(server, data, tmp_path):
         sign_in(browser, server)
         upload(browser, server, data, tmp_path)
         train(browser, server)
+        cancel(browser, server)
         try_out(browser, server)
         split_and_roll_back(browser, server)
         sign_out_and_read_the_reference(browser)
