@@ -285,15 +285,19 @@ static float usual_log_count(const Kprn *k, const Dataset *data, Rng *rng) {
     return sum / MAX(found, 1);
 }
 
-static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
-    Options *options = lesson->options;
-    const Dataset *data = lesson->train;
+// Returns the most paths that one example has.
+static double settle(Options *options) {
     options_settle(options, "learning_rate", 0.01);
     options_settle(options, "regularisation", 0.05);
     options_settle(options, "batch_size", 128);
-    options_settle(options, "negatives", 4);
-    options_settle(options, "group", 1);
-    plan->part = 16;
+    double pairs = options_settle(options, "group", 1) + options_settle(options, "negatives", 4);
+    return pairs * options_get(options, "paths");
+}
+
+static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
+    Options *options = lesson->options;
+    const Dataset *data = lesson->train;
+    plan->part = (size_t)ceil(PATHS_AT_ONCE / settle(options));
     plan->epoch_likes = CLAMP(10 * (size_t)data->n_items, 20000, 100000);
     plan->check_users = 500;
 
@@ -327,9 +331,15 @@ static void freeze(void *net, const Dataset *learnt, Pool *pool, Arrays *arrays)
     }
 }
 
-static size_t bytes_needed(const Dataset *data, const Options *options) {
-    size_t vertices = (size_t)data->n_users + data->graph.n_nodes;
-    return network_bytes(data, vertices * (size_t)options_get(options, "dimensions")) +
+// Each step of a path keeps about 20 values for a unit of the LSTM, on each of a few threads.
+static size_t bytes_needed(const Dataset *data, const Options *given) {
+    Options options = *given;
+    double steps = 4 * (PATHS_AT_ONCE + settle(&options)) * options_get(&options, "path_nodes");
+    double dim = options_get(&options, "dimensions");
+    double width =
+        20 * options_get(&options, "hidden") + 8 * (dim + options_get(&options, "tag_dimensions"));
+    return network_bytes(data, ((size_t)data->n_users + data->graph.n_nodes) * (size_t)dim) +
+           (size_t)(steps * width * sizeof(float)) +
            3 * sizeof(Edge) * data->graph.start[data->graph.n_nodes];
 }
 

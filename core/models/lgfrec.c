@@ -89,26 +89,27 @@ static const Parameter *add_identity(Parameters *parameters, size_t layer, uint3
     return weights;
 }
 
-static double fitting_layers(const Dataset *data) {
-    return rows_total(&data->likes) < 30.0 * data->n_users ? 3 : 1;
-}
-
-static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
-    Options *options = lesson->options;
-    const Dataset *data = lesson->train;
+static void settle(Options *options, const Dataset *data) {
     double likes = rows_total(&data->likes);
-    uint32_t dim = (uint32_t)options_get(options, "dimensions");
+    options_settle(options, "layers", likes < 30.0 * data->n_users ? 3 : 1);
     options_settle(options, "learning_rate", 0.03);
     options_settle(options, "regularisation", 0.07);
     options_settle(options, "batch_size", fmin(ceil(likes / 4), LARGEST_STEP));
     options_settle(options, "group", 32);
     options_settle(options, "negatives", 64);
+}
+
+static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
+    Options *options = lesson->options;
+    const Dataset *data = lesson->train;
+    uint32_t dim = (uint32_t)options_get(options, "dimensions");
+    settle(options, data);
     plan->part = 0;
     plan->check_every = 3;
 
     Net *net = g_new0(Net, 1);
     net->data = data;
-    net->layers = (size_t)options_settle(options, "layers", fitting_layers(data));
+    net->layers = (size_t)options_get(options, "layers");
     net->node_dropout = (float)options_get(options, "node_dropout");
     net->message_dropout = (float)options_get(options, "message_dropout");
     net->inputs[USERS] = parameters_add(
@@ -136,15 +137,17 @@ static void freeze(void *state, const Dataset *learnt, Pool *pool, Arrays *array
     fold_in_freeze(learnt, users, items, dim, arrays);
 }
 
-// The tape holds two tensors for each layer, with their gradients, and about 32 bytes for each
-// pair.
-static size_t bytes_needed(const Dataset *data, const Options *options) {
-    size_t values =
-        ((size_t)data->n_users + data->n_items) * (size_t)options_get(options, "dimensions");
-    double layers = options_get(options, "layers");
-    size_t tensors = 4 * (size_t)(isnan(layers) ? fitting_layers(data) : layers);
-    size_t pairs = 12 * (size_t)MIN(rows_total(&data->likes) / 4, LARGEST_STEP);
-    return network_bytes(data, values) + tensors * values * sizeof(float) + 32 * pairs;
+// A step holds two tensors for each layer with their gradients, and 32 bytes for each pair.
+static size_t bytes_needed(const Dataset *data, const Options *given) {
+    Options options = *given;
+    settle(&options, data);
+    double values = ((double)data->n_users + data->n_items) * options_get(&options, "dimensions");
+    double likes = MAX(rows_total(&data->likes), 1);
+    double groups = likes / options_get(&options, "group") + data->n_users;
+    double pairs = (likes + groups * options_get(&options, "negatives")) *
+                   fmin(options_get(&options, "batch_size") / likes, 1);
+    return network_bytes(data, (size_t)values) +
+           (size_t)(4 * options_get(&options, "layers") * values * sizeof(float) + 32 * pairs);
 }
 
 // ---- Serving
