@@ -25,14 +25,15 @@ void trained_describe(const Dataset *data, Pool *pool, Arrays *arrays) {
 }
 
 void trained_add_calibration(const Calibration *calibration, Arrays *arrays) {
-    float values[] = {calibration->slope, calibration->offset, calibration->click_rate,
-                      calibration->on_impressions};
+    float values[] = {calibration->slope, calibration->offset,     calibration->centre,
+                      calibration->bend,  calibration->click_rate, calibration->on_impressions};
     arrays_add(arrays, "calibration", ARRAY_FLOAT, 1, G_N_ELEMENTS(values), values);
 }
 
 Calibration trained_read_calibration(Shelf *shelf) {
-    const float *values = shelf_floats(shelf, "calibration", 1, 4);
-    return values ? (Calibration){values[0], values[1], values[2], values[3] != 0}
+    const float *values = shelf_floats(shelf, "calibration", 1, 6);
+    return values ? (Calibration){values[0], values[1], values[2],
+                                  values[3], values[4], values[5] != 0}
                   : (Calibration){0};
 }
 

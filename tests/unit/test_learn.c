@@ -110,8 +110,16 @@ static void calibration_recovers_the_true_curve(void **state G_GNUC_UNUSED) {
         clicks += outcomes[i].clicked;
     }
     Calibration fitted = calibration_fit(outcomes, COUNT, clicks / COUNT);
-    assert_near(fitted.slope, 0.2, 0.01);
+    assert_near(calibration_probability(&fitted, 45), 1 / (1 + exp(4)), 0.004);
     assert_near(calibration_probability(&fitted, 65), 0.5, 0.03);
+
+    // Scores with a long tail, which no straight line would fit.
+    for (size_t i = 0; i < COUNT; i++)
+        outcomes[i].value = sinhf((outcomes[i].value - 50) / 5);
+    fitted = calibration_fit(outcomes, COUNT, clicks / COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        outcomes[i].value = calibration_probability(&fitted, outcomes[i].value);
+    assert_true(outcomes_calibration_error(outcomes, COUNT) < 0.015);
 
     Calibration backward = calibration_fit((Outcome[]){{0, true}, {1, false}}, 2, 0.5);
     assert_true(backward.slope > 0);
