@@ -42,10 +42,21 @@ bool facts_any(const View *view, Id item, Id field, ValueTest *test, void *conte
 
     EdgeWalk walk = {.view = view, .node = item};
     for (const Edge *edge; (edge = edge_walk_next(&walk));)
-        if (edge->relation == field && !(edge->backward && view_is_item(view, edge->node)) &&
+        if (edge_gives_value(view, edge->node, (Edge){item, edge->relation, !edge->backward},
+                             field) &&
             test_text(test, context, view_node_name(view, edge->node)))
             return true;
     return false;
+}
+
+bool facts_nodes_of_value(const View *view, Id field, const Value *value, Id nodes[static 2]) {
+    if (value->kind != VALUE_TEXT || !view_all_linked(view, field))
+        return false;
+    // An attribute and a triple may lead to different nodes for the same text.
+    Id named = view_find_node(view, value->text);
+    nodes[0] = view_find_value(view, field, value->text);
+    nodes[1] = named == nodes[0] ? NO_ID : named;
+    return named == NO_ID || strcmp(view_node_name(view, named), value->text) == 0;
 }
 
 uint64_t value_key(const Value *value) {

@@ -33,6 +33,15 @@ const Value *facts_attribute(const View *view, Id node, Id name);
 typedef bool ValueTest(void *context, const Value *value);
 bool facts_any(const View *view, Id item, Id field, ValueTest *test, void *context);
 
+// The nodes whose edges lead to every item that has this value for `field`; NO_ID stands for none.
+// False when edges cannot tell, as for a number or a title.
+bool facts_nodes_of_value(const View *view, Id field, const Value *value, Id nodes[static 2]);
+
+// Whether `value` is a value of `field` for the item at the other end of one of its edges.
+static inline bool edge_gives_value(const View *view, Id value, Edge edge, Id field) {
+    return edge.relation == field && (edge.backward || !view_is_item(view, value));
+}
+
 // Equal values have equal keys. A time has that of its Unix seconds, and a boolean that of its
 // name.
 uint64_t value_key(const Value *value);

@@ -1,5 +1,6 @@
 // A site asks with the same few filters again and again, so verdicts are kept in the thread's memo,
-// and are reached only for the items that a search comes to. A change to the catalogue voids them.
+// until the catalogue changes. They are reached only for the items that a search comes to. Where a
+// condition names rare values, the edges of those values rule all other items out at once.
 #include "core/rank/filter.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 
 #include "core/rank/facts.h"
 
-enum { JUDGED = 1, PASSED = 2 };
+enum { JUDGED = 1, PASSED = 2, ALL_FAILED = 0x55 };
 
 typedef struct {
     Id field;
@@ -16,6 +17,7 @@ typedef struct {
     double bound;
     size_t n_keys;
     uint64_t *keys; // ascending
+    bool met;       // by every item that is still to be judged
 } Clause;
 
 struct Filter {
@@ -74,38 +76,127 @@ static bool value_fits(void *context, const Value *value) {
 }
 
 static bool judge(const Filter *filter, Id item) {
+    if (!view_is_item(filter->view, item))
+        return false;
     for (Clause *clause = filter->clauses; clause < filter->clauses + filter->n_clauses; clause++)
-        if (facts_any(filter->view, item, clause->field, value_fits, clause) ==
-            (clause->test == TEST_NOT))
+        if (!clause->met && facts_any(filter->view, item, clause->field, value_fits, clause) ==
+                                (clause->test == TEST_NOT))
             return false;
     return true;
 }
 
+static uint8_t *byte_of(const Filter *filter, Id item, unsigned *shift) {
+    *shift = item % 4 * 2;
+    return (uint8_t *)filter->verdicts->bits.bytes + item / 4;
+}
+
 bool filter_passes(Filter *filter, Id item) {
-    uint8_t *byte = &filter->verdicts->verdicts[item / 4];
-    unsigned shift = item % 4 * 2;
+    unsigned shift;
+    uint8_t *byte = byte_of(filter, item, &shift);
     if (!(*byte >> shift & JUDGED))
         *byte |= (judge(filter, item) ? JUDGED | PASSED : JUDGED) << shift;
     return *byte >> shift & PASSED;
 }
 
-// Stops as soon as it is clear that many pass. The larger the catalogue, the more a search costs.
-static void list_if_few(Filter *filter) {
-    Verdicts *verdicts = filter->verdicts;
-    size_t length = view_item_log_length(filter->view), most = MIN(32 + length / 512, MOST_LISTED);
-    verdicts->n_listed = 0;
-    for (size_t i = 0; i < length && verdicts->n_listed < most; i++) {
-        Id item = view_item_log(filter->view, i);
-        if (filter_passes(filter, item))
-            verdicts->listed[verdicts->n_listed++] = item;
-    }
-    verdicts->few = verdicts->n_listed < most;
+float filter_share(const Filter *filter) {
+    return filter->verdicts->share;
 }
 
 bool filter_lists_all(const Filter *filter, Ids *items) {
-    *items = (Ids){filter->verdicts->n_listed, filter->verdicts->listed};
-    return filter->verdicts->few;
+    *items = (Ids){filter->verdicts->n_listed, filter->verdicts->listed.bytes};
+    return filter->verdicts->complete;
 }
+
+// ---- Starting afresh
+
+static void *make_room(Buffer *buffer, size_t size) {
+    if (size > buffer->capacity) {
+        buffer->capacity = size + size / 4;
+        buffer->bytes = g_realloc(buffer->bytes, buffer->capacity);
+    }
+    return buffer->bytes;
+}
+
+static void set_all_verdicts(const Filter *filter, int byte) {
+    size_t size = view_node_limit(filter->view) / 4 + 1;
+    memset(make_room(&filter->verdicts->bits, size), byte, size);
+}
+
+// The graph's way to the items that meet one condition.
+typedef struct {
+    Clause *clause;
+    Ids nodes;
+    size_t n_edges; // SIZE_MAX where there is no such way
+} Shortcut;
+
+static Shortcut find_shortcut(const View *view, const Condition *condition, Arena *arena) {
+    Id *nodes = arena_new(arena, Id, 2 * condition->n_values);
+    Shortcut none = {.n_edges = SIZE_MAX}, shortcut = {.nodes = {2 * condition->n_values, nodes}};
+    if (condition->test != TEST_IN)
+        return none;
+    for (size_t i = 0; i < condition->n_values; i++)
+        if (!facts_nodes_of_value(view, condition->field, &condition->values[i], nodes + 2 * i))
+            return none;
+    for (size_t i = 0; i < shortcut.nodes.count; i++)
+        shortcut.n_edges += view_degree(view, nodes[i]);
+    return shortcut;
+}
+
+// Fails every item but those that the shortcut leads to, and returns these.
+static Ids take_shortcut(Filter *filter, const Shortcut *shortcut, Arena *arena) {
+    set_all_verdicts(filter, ALL_FAILED);
+    shortcut->clause->met = true;
+    Id *items = arena_new(arena, Id, shortcut->n_edges);
+    size_t count = 0;
+    for (size_t i = 0; i < shortcut->nodes.count; i++) {
+        EdgeWalk walk = {.view = filter->view, .node = shortcut->nodes.ids[i]};
+        for (const Edge *edge; (edge = edge_walk_next(&walk));) {
+            unsigned shift;
+            uint8_t *byte = byte_of(filter, edge->node, &shift);
+            if (*byte >> shift & JUDGED &&
+                edge_gives_value(filter->view, walk.node, *edge, shortcut->clause->field)) {
+                *byte &= ~(JUDGED << shift);
+                items[count++] = edge->node;
+            }
+        }
+    }
+    return (Ids){count, items};
+}
+
+// Judges `suspects`, or with NULL for their ids the catalogue, until `most` have passed.
+static void list_items(Filter *filter, Ids suspects, size_t most) {
+    Verdicts *verdicts = filter->verdicts;
+    Id *listed = make_room(&verdicts->listed, most * sizeof(Id));
+    size_t judged = 0, count = 0;
+    for (; judged < suspects.count && count < most; judged++) {
+        listed[count] = suspects.ids ? suspects.ids[judged] : view_item_log(filter->view, judged);
+        count += filter_passes(filter, listed[count]);
+    }
+    verdicts->n_listed = count;
+    verdicts->complete = judged == suspects.count;
+    verdicts->share = (float)(count + 1) / (float)(judged + 1) * (float)(suspects.count + 1) /
+                      (float)(view_item_log_length(filter->view) + 1);
+}
+
+// The larger the catalogue, the more a search costs, and the longer a list that beats it.
+static void start_verdicts(Filter *filter, const Condition *conditions, Arena *arena) {
+    size_t n_items = view_item_log_length(filter->view);
+    Shortcut best = {.n_edges = n_items / 4 + 1};
+    for (size_t i = 0; i < filter->n_clauses; i++) {
+        Shortcut shortcut = find_shortcut(filter->view, &conditions[i], arena);
+        shortcut.clause = &filter->clauses[i];
+        if (shortcut.n_edges < best.n_edges)
+            best = shortcut;
+    }
+    if (best.clause) {
+        list_items(filter, take_shortcut(filter, &best, arena), 256 + n_items / 48);
+    } else {
+        set_all_verdicts(filter, 0);
+        list_items(filter, (Ids){n_items, NULL}, filter_handful(filter->view));
+    }
+}
+
+// ---- The memo
 
 // All that the verdicts depend on, as words. Returns their size in bytes.
 static size_t describe(const Filter *filter, Arena *arena, const uint64_t **key) {
@@ -130,20 +221,13 @@ static size_t describe(const Filter *filter, Arena *arena, const uint64_t **key)
 static Verdicts *find_verdicts(Memo *memo, const uint64_t *key, size_t size, bool *found) {
     Verdicts *oldest = memo->filters;
     for (Verdicts *entry = memo->filters; entry < memo->filters + MEMO_FILTERS; entry++) {
-        *found = entry->key_size == size && memcmp(entry->key, key, size) == 0;
+        *found = entry->key_size == size && memcmp(entry->key.bytes, key, size) == 0;
         if (*found)
             return entry;
         if (entry->last_used < oldest->last_used)
             oldest = entry;
     }
     return oldest;
-}
-
-static void *make_room(void *memory, size_t *capacity, size_t size) {
-    if (size <= *capacity)
-        return memory;
-    *capacity = size + size / 4;
-    return g_realloc(memory, *capacity);
 }
 
 Filter *filter_new(const Desk *desk, const Condition *conditions, size_t count) {
@@ -158,11 +242,9 @@ Filter *filter_new(const Desk *desk, const Condition *conditions, size_t count) 
     Verdicts *entry = filter->verdicts = find_verdicts(desk->memo, key, key_size, &found);
     entry->last_used = ++desk->memo->clock;
     if (!found) {
-        size_t size = view_node_limit(desk->view) / 4 + 1;
-        entry->key = memcpy(make_room(entry->key, &entry->key_capacity, key_size), key, key_size);
+        memcpy(make_room(&entry->key, key_size), key, key_size);
         entry->key_size = key_size;
-        entry->verdicts = memset(make_room(entry->verdicts, &entry->capacity, size), 0, size);
-        list_if_few(filter);
+        start_verdicts(filter, conditions, desk->arena);
     }
     return filter;
 }

@@ -20,5 +20,13 @@ Filter *filter_new(const Desk *desk, const Condition *conditions, size_t count);
 
 bool filter_passes(Filter *filter, Id item);
 
-// All the items that pass, where they are too few to be worth a search. Otherwise returns false.
+// About which share of the catalogue passes. Above zero.
+float filter_share(const Filter *filter);
+
+// All the items that pass, each once, where they are few. Otherwise returns false.
 bool filter_lists_all(const Filter *filter, Ids *items);
+
+// So few items that any model scores them sooner than it searches the catalogue.
+static inline size_t filter_handful(const View *view) {
+    return MIN(32 + view_item_log_length(view) / 512, 512);
+}

@@ -138,8 +138,8 @@ static void search(void *self, Top *top, Reach reach) {
         for (size_t i = 0; i < rest.count; i++)
             propose(&proposals, rest.heap[i].item);
     }
-    ranker_offer(&(Ranker){self, score, search}, (Ids){proposals.known.count, proposals.items}, top,
-                 arena);
+    ranker_offer(&(Ranker){.self = self, .score = score},
+                 (Ids){proposals.known.count, proposals.items}, top, arena);
 }
 
 Ranker likeness_ranker(const Desk *desk, const Query *query, Ids seeds, const Neighbourhood *near) {
@@ -148,5 +148,5 @@ Ranker likeness_ranker(const Desk *desk, const Query *query, Ids seeds, const Ne
         .desk = desk, .seeds = seeds, .near = near, .total_affinity = neighbourhood_total(near)};
     if (desk->trained)
         consult_model(likeness, query);
-    return (Ranker){likeness, score, search};
+    return (Ranker){likeness, false, score, search};
 }

@@ -7,18 +7,24 @@
 #include "core/base/types.h"
 #include "core/rank/top.h"
 
-enum { MEMO_FILTERS = 32, MEMO_CHARTS = 2, CHART_LENGTH = 256, MOST_LISTED = 512 };
+enum { MEMO_FILTERS = 32, MEMO_CHARTS = 2, CHART_LENGTH = 256 };
+
+// Memory that is reused, and grows when it must.
+typedef struct {
+    void *bytes;
+    size_t capacity;
+} Buffer;
 
 // One filter's verdicts on one state of the catalogue. See filter.c.
 typedef struct {
-    uint64_t *key;                 // the filter's meaning, and the state
-    size_t key_size, key_capacity; // in bytes
+    Buffer key; // the filter's meaning, and the state
+    size_t key_size;
     uint64_t last_used;
-    uint8_t *verdicts; // two bits for each node
-    size_t capacity;   // of `verdicts`
-    bool few;          // `listed` holds every item that passes
+    Buffer bits;   // two for each node
+    Buffer listed; // items that pass
     size_t n_listed;
-    Id listed[MOST_LISTED];
+    bool complete; // no other item does
+    float share;   // of the catalogue that seems to pass
 } Verdicts;
 
 // The most popular items, best first. See popularity.c.
@@ -39,8 +45,9 @@ typedef struct {
 
 static inline void memo_clear(Memo *memo) {
     for (size_t i = 0; i < MEMO_FILTERS; i++) {
-        g_free(memo->filters[i].key);
-        g_free(memo->filters[i].verdicts);
+        g_free(memo->filters[i].key.bytes);
+        g_free(memo->filters[i].bits.bytes);
+        g_free(memo->filters[i].listed.bytes);
     }
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Memo, memo_clear)

@@ -8,8 +8,9 @@
 enum {
     ORDINARY_ITEMS = 8,   // that a ladder's ground is taken from
     NEWEST_ITEMS = 16,    // are considered for their first fans, even with no neighbours
-    SWEEP_PER_PLACE = 16, // edges
-    LONGEST_SWEEP = 8192,
+    SWEEP_PER_PLACE = 64, // edges
+    LONGEST_SWEEP = 4096,
+    DEPTH_MARGIN = 4, // places beyond the rungs, and the depth of a filtered page, are estimates
     USUAL_LIKES = 8,
     MOST_FILLERS = 16384,
 };
@@ -93,12 +94,16 @@ static size_t draw_ordinary(const Trained *trained, Id *dense) {
     return count;
 }
 
-static const Ladder *ladder_of(Personal *personal, Scale *scale) {
-    if (scale->ladder.count)
-        return &scale->ladder;
+static void find_leaders(Personal *personal) {
     if (!personal->leaders)
         personal->n_leaders = personal_search_familiar(
             personal, RUNGS, (Mask){person_may_get, personal->person}, &personal->leaders);
+}
+
+static const Ladder *ladder_of(Personal *personal, Scale *scale) {
+    if (scale->ladder.count)
+        return &scale->ladder;
+    find_leaders(personal);
     Id dense[RUNGS + ORDINARY_ITEMS];
     float scores[RUNGS + ORDINARY_ITEMS];
     size_t n_best = MIN(personal->n_leaders, RUNGS);
@@ -178,7 +183,8 @@ static void offer_newcomers(Personal *personal, Top *top, Reach reach) {
     const View *view = personal->person->desk->view;
     Translation translation = {personal->trained, top->mask};
     // On the rungs a place is exact, and a plain page's own items are all the rungs that it needs.
-    float least = ladder_affinity_for(reach.plain && top->k <= RUNGS ? top->k : reach.depth);
+    float least =
+        ladder_affinity_for(reach.plain && top->k <= RUNGS ? top->k : DEPTH_MARGIN * reach.depth);
     Sweep sweep = {.mask = {allows_newcomer, &translation},
                    .least = least * dilution(personal->person),
                    .budget = MIN(SWEEP_PER_PLACE * reach.depth, LONGEST_SWEEP),
@@ -212,8 +218,18 @@ static void fill(Personal *personal, Top *top) {
     ranker_offer(&ranker, (Ids){count, items}, top, personal->arena);
 }
 
-static void search(void *self, Top *top, Reach reach) {
-    Personal *personal = self;
+// Newcomers will need the leaders, so one search serves both where enough of those are allowed.
+static bool offer_leaders(Personal *personal, Top *top) {
+    find_leaders(personal);
+    for (size_t i = 0; i < personal->n_leaders; i++)
+        top_offer(top, personal->leaders[i].item, personal->leaders[i].score);
+    if (top->count == top->k)
+        return true;
+    *top = top_new(top->k, top->mask, personal->arena);
+    return false;
+}
+
+static void offer_familiar(Personal *personal, Top *top, Reach reach) {
     Scored *found;
     size_t count = personal_search_familiar(personal, top->k, top->mask, &found);
     if (reach.plain) {
@@ -222,9 +238,17 @@ static void search(void *self, Top *top, Reach reach) {
     }
     for (size_t i = count; i-- > 0;)
         top_insert_allowed(top, found[i].item, found[i].score);
-    if (count < top->k)
+}
+
+static void search(void *self, Top *top, Reach reach) {
+    Personal *personal = self;
+    bool newcomers = may_have_newcomers(personal->person->desk);
+    bool shallow = !reach.plain && reach.depth <= RUNGS * 2 / 3;
+    if (!(newcomers && shallow && offer_leaders(personal, top)))
+        offer_familiar(personal, top, reach);
+    if (top->count < top->k)
         fill(personal, top);
-    else if (may_have_newcomers(personal->person->desk))
+    else if (newcomers)
         offer_newcomers(personal, top, reach);
     if (personal->n_leaders < RUNGS) { // a deeper search would need more of them
         personal->leaders = NULL;
@@ -233,7 +257,7 @@ static void search(void *self, Top *top, Reach reach) {
 }
 
 Ranker personal_ranker(Personal *personal) {
-    return (Ranker){personal, score, search};
+    return (Ranker){personal, false, score, search};
 }
 
 void personal_predict(Personal *personal, Ids items, float *probabilities) {

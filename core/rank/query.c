@@ -10,8 +10,11 @@
 #include "core/rank/popularity.h"
 #include "core/rank/quota.h"
 
-// How much deeper than a page's length its items may lie in the unfiltered order.
-enum { DEPTH = 4, FILTERED_DEPTH = 16 };
+// A catalogue of up to this many pages is scored whole.
+enum { FEW_PAGES = 4 };
+
+// With caps, the first search is for this many pages.
+enum { CAPPED_PAGES = 4 };
 
 const char *source_name(Source source) {
     static const char *const NAMES[] = {"model", "history", "popular"};
@@ -28,32 +31,43 @@ typedef struct {
 
 static bool gate_allows(const void *context, Id item) {
     const Gate *gate = context;
-    return person_may_get(gate->person, item) && !key_table_get(&gate->barred, item) &&
-           (!gate->filter || filter_passes(gate->filter, item)) &&
+    return (!gate->filter || filter_passes(gate->filter, item)) &&
+           person_may_get(gate->person, item) && !key_table_get(&gate->barred, item) &&
            (!gate->quota->used.count || quota_allows(gate->quota, item));
 }
 
-// The items that `keep` allows, each once.
 static Ids select_items(Ids items, Mask keep, Arena *arena) {
     Id *kept = arena_new(arena, Id, items.count);
-    KeyTable met = {.arena = arena};
-    key_table_reserve(&met, items.count);
-    for (size_t i = 0; i < items.count; i++)
-        if (mask_allows(keep, items.ids[i]) && key_table_add(&met, items.ids[i]))
-            kept[met.count - 1] = items.ids[i];
+    size_t count = 0;
+    for (size_t i = 0; i < items.count; i++) {
+        kept[count] = items.ids[i];
+        count += mask_allows(keep, items.ids[i]);
+    }
+    return (Ids){count, kept};
+}
+
+// The items among these nodes, each once.
+static Ids distinct_items(const Desk *desk, Ids nodes) {
+    Id *kept = arena_new(desk->arena, Id, nodes.count);
+    KeyTable met = {.arena = desk->arena};
+    key_table_reserve(&met, nodes.count);
+    for (size_t i = 0; i < nodes.count; i++)
+        if (view_is_item(desk->view, nodes.ids[i]) && key_table_add(&met, nodes.ids[i]))
+            kept[met.count - 1] = nodes.ids[i];
     return (Ids){met.count, kept};
 }
 
 // The items to score one by one, where that is asked for or is as cheap as a search.
-static bool find_pool(const Desk *desk, const Query *query, Ids *pool) {
+static bool find_pool(const Desk *desk, const Query *query, const Ranker *ranker, Ids *pool) {
     if (query->candidates) {
-        *pool = *query->candidates;
+        *pool = distinct_items(desk, *query->candidates);
         return true;
     }
-    if (query->filter && filter_lists_all(query->filter, pool))
+    if (query->filter && filter_lists_all(query->filter, pool) &&
+        (ranker->cheap || pool->count <= filter_handful(desk->view)))
         return true;
     size_t length = view_item_log_length(desk->view);
-    if (length > DEPTH * (query->k + query->shown.count))
+    if (length > FEW_PAGES * (query->k + query->shown.count))
         return false;
     Id *all = arena_new(desk->arena, Id, length);
     for (size_t i = 0; i < length; i++)
@@ -85,9 +99,10 @@ static void take(Sheet *sheet, Top *top, Quota *quota) {
 // passes over the values that are used up.
 static void take_by_search(Sheet *sheet, const Query *query, const Ranker *ranker, Gate *gate,
                            Arena *arena) {
-    for (size_t length = query->n_caps ? DEPTH * query->k : query->k + 1;; length *= 2) {
+    float share = query->filter ? fminf(filter_share(query->filter), 1) : 1;
+    for (size_t length = query->n_caps ? CAPPED_PAGES * query->k : query->k + 1;; length *= 2) {
         Top top = top_new(length, (Mask){gate_allows, gate}, arena);
-        size_t depth = (length + gate->barred.count) * (query->filter ? FILTERED_DEPTH : DEPTH);
+        size_t depth = (size_t)((float)(length + gate->barred.count) / share);
         ranker->search(ranker->self, &top, (Reach){depth, !query->filter && !gate->barred.count});
         size_t before = sheet->count;
         take(sheet, &top, gate->quota);
@@ -110,7 +125,7 @@ static Page rank(const Query *query, const Person *person, const Ranker *ranker,
 
     Sheet sheet = {.k = query->k, .items = arena_new(arena, Scored, query->k)};
     Ids pool;
-    if (find_pool(person->desk, query, &pool)) {
+    if (find_pool(person->desk, query, ranker, &pool)) {
         pool = select_items(pool, (Mask){gate_allows, &gate}, arena);
         Top top = top_new(query->n_caps ? pool.count : query->k + 1, (Mask){0}, arena);
         ranker_offer(ranker, pool, &top, arena);
@@ -136,12 +151,8 @@ Page query_recommend(const Desk *desk, const Query *query) {
     return page;
 }
 
-static bool is_item(const void *view, Id node) {
-    return view_is_item(view, node);
-}
-
 Page query_similar(const Desk *desk, const Query *query, Ids seeds) {
-    seeds = select_items(seeds, (Mask){is_item, desk->view}, desk->arena);
+    seeds = distinct_items(desk, seeds);
     Person person = person_new(desk, query);
     Grounds grounds = {.anchors = seeds, .seeds = true, .near = neighbourhood_new(desk, seeds)};
     Ranker ranker = likeness_ranker(desk, query, seeds, grounds.near);

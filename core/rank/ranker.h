@@ -5,12 +5,13 @@
 
 // What a search may assume about its Top.
 typedef struct {
-    size_t depth; // about how far down the unfiltered order the page may reach
+    size_t depth; // about how many of the unfiltered best it takes to fill it
     bool plain;   // the mask refuses only what is seen or cannot be recommended
 } Reach;
 
 typedef struct {
     void *self;
+    bool cheap; // scoring one item in fifty takes less time than a search
     // An item's score does not depend on the others that are asked for.
     void (*score)(void *self, const Id *items, size_t count, float *scores);
     // Fills an empty Top whenever enough items are allowed, with the scores that `score` gives.

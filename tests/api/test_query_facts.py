@@ -1,5 +1,7 @@
 """Filters, sentences and item search, on catalogues small enough to read."""
 
+import random
+
 import pytest
 
 from harness import ids, mint_token
@@ -117,3 +119,33 @@ def test_item_search_puts_the_named_item_first_and_then_the_liked(server):
     assert server.get("/items", q="a", limit=2)["items"] == [
         {"item": "a", "title": None, "likes": 1, "hidden": False},
         {"item": "abc", "title": None, "likes": 3, "hidden": False}]
+
+
+def test_filters_agree_with_a_plain_reading_of_random_catalogues(server):
+    """Rare values are found through edges, and common ones, numbers and URLs item by item."""
+    rng = random.Random(1)
+    words = [f"w{n}" for n in range(12)] + ["12", "i3"]
+    names = [f"i{n}" for n in range(300)]
+    facts = {item: {"a": [], "b": [], "c": []} for item in names}
+    for odd_values in ([], ["https://example.com/w1"], [12]):
+        attributes = {item: {"a": rng.sample(words, rng.randrange(3)) if item != "i3" else [],
+                             "b": rng.choice(words[:-1] + odd_values)} for item in names}
+        server.post("/items", [{"item": item, "attributes": attributes[item]} for item in names])
+        triples = [(rng.choice(names[4:]), rng.choice("ac"), rng.choice(words)) for _ in range(60)]
+        server.post("/triples", [dict(zip(("head", "relation", "tail"), t)) for t in triples])
+        for head, relation, tail in triples:
+            facts[head][relation].append(tail)
+
+        def passes(item, field, test, values):
+            given = attributes[item].get(field, [])
+            held = {str(value) for value in (given if isinstance(given, list) else [given])}
+            return bool(held.union(facts[item][field]) & set(map(str, values))) == (test == "in")
+
+        for _ in range(40):
+            tests = [(field, rng.choice(["in", "in", "not"]),
+                      rng.sample(words + odd_values, rng.randrange(1, 4)))
+                     for field in rng.sample("abc", rng.randrange(1, 3))]
+            expected = [item for item in names if all(passes(item, *test) for test in tests)]
+            conditions = {field: {test: values} for field, test, values in tests}
+            for k in (5, 1000):
+                assert server.recommend(k=k, filter=conditions) == expected[:k], conditions
