@@ -8,6 +8,7 @@ enum {
     PERSON_BUDGET = 16384,
     ITEM_BUDGET = 512,
     SPREAD_BUDGET = 131072,
+    SPREAD_RUN = 48,     // a vertex's first neighbour costs a cache miss, and the rest little
     MOST_SOURCES = 1024, // of a history, only the latest items start paths
     MOST_LEVELS = MAX_PATH_NODES / 2 + 1,
 };
@@ -118,13 +119,15 @@ static inline uint32_t comb_next(Comb *comb) {
     return place;
 }
 
-// How many of its `count` neighbours a half gets for its share of the budget. A share below one
-// is rounded at random, and `*scale` makes up for the neighbours that are left out.
-static inline uint32_t allot(uint32_t count, float share, float *scale, Rng *rng) {
-    if (count == 0 || (share < 1 && rng_uniform(rng) >= share))
+// How many of its `count` neighbours a half gets for its share of the budget. A share below `least`
+// becomes that or nothing, at random. `*scale` makes up for the neighbours that are left out.
+static inline uint32_t allot(uint32_t count, float share, uint32_t least, float *scale, Rng *rng) {
+    least = MIN(least, count);
+    bool scant = share < (float)least;
+    if (count == 0 || (scant && rng_uniform(rng) * (float)least >= share))
         return 0;
-    uint32_t taken = share >= (float)count ? count : MAX((uint32_t)share, 1);
-    *scale = (float)count / (share < 1 ? share : (float)taken);
+    uint32_t taken = share >= (float)count ? count : MAX((uint32_t)share, least);
+    *scale = (float)count / (scant ? share : (float)taken);
     return taken;
 }
 
@@ -140,7 +143,7 @@ static Level grow(const Reach *reach, const Level *levels, uint32_t depth, bool 
         Id behind = depth > 0 ? levels[depth - 1].halves[from.parent].vertex : NO_ID;
         Around all = around(web, from.vertex);
         float scale = 1, share = (float)(budget - next.count) / (float)(level->count - h);
-        uint32_t taken = allot(all.count, share, &scale, rng);
+        uint32_t taken = allot(all.count, share, 1, &scale, rng);
         if (taken == 0)
             continue;
         float weight = from.weight * scale * (depth > 0 ? web->damping[from.vertex] : 1);
@@ -354,9 +357,9 @@ static void spread(const Web *web, const Level *ends, float *counts, Rng *rng) {
         // An item's fans are no items, so only its triples can be a last step.
         uint32_t first = all.liked_link == LINK_LIKED_BY ? all.n_liked : 0;
         float scale = 1, share = budget * end.weight / MAX(left, end.weight);
-        uint32_t taken = allot(all.count - first, share, &scale, rng);
+        uint32_t taken = allot(all.count - first, share, SPREAD_RUN, &scale, rng);
         left -= end.weight;
-        budget -= (float)taken;
+        budget = MAX(budget - (float)taken, SPREAD_RUN);
         if (taken == 0)
             continue;
         float weight = end.weight * web->damping[end.vertex] * scale;
