@@ -575,7 +575,7 @@ paths:
         - {name: min_value, in: query, schema: {type: number}, description: Events with a lower value count as seen but not wanted.}
         - &timeFormat {name: time_format, in: query, schema: {type: string}, description: "`unix`, `excel`, `day-first`, `month-first` or a `strptime` format."}
         - &decimal {name: decimal, in: query, schema: {type: string, enum: [point, comma]}, description: The decimal mark of numbers.}
-        - &header {name: header, in: query, schema: {type: boolean, default: true}, description: Whether the first row names the columns.}
+        - &header {name: header, in: query, schema: {type: boolean}, description: "Whether the first row names the columns. Unless told, kgrec looks for a row of usual names."}
         - &separator {name: separator, in: query, schema: {type: string}, description: "The text between columns, or `tab` or `space`."}
         - &encoding {name: encoding, in: query, schema: {type: string}, description: "Such as `latin1`, for a file that is not UTF-8."}
         - &skipBadRows {name: skip_bad_rows, in: query, schema: {type: boolean, default: false}, description: Report unreadable rows and go on. Otherwise the first one refuses the file.}

@@ -72,7 +72,7 @@ export const jobCard = (job, act) =>
     job.ran_out_of_time && notice("Training stopped at its time limit, max_seconds.", "warning"),
     job.warnings?.map((warning) => notice(warning, "warning")),
     job.version && hint(`Stored as version ${job.version} in ${duration(job.seconds ?? 0)}. `,
-      job.notes),
+      job.notes, " ", h("a", { href: "#/try" }, "Try it")),
     curves(job),
     job.result && evaluationTable(job.result));
 

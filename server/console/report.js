@@ -61,7 +61,7 @@ export function columnTable({ kind, columns }, form) {
   const name = (/** @type {(typeof columns)[0]} */ column) =>
     column.name || `Column ${column.number}`;
   return table(columns, [
-    ["Column", (column) => h("strong", {}, name(column))],
+    ["Column", (column) => h("strong", column.read_as === "ignore" ? "hint" : "", name(column))],
     ["Read as", (column) => {
       if (!choices.flat().includes(column.read_as)) return column.read_as; // as kgrec exports it
       const menu = select(choices, column.read_as,
@@ -88,5 +88,5 @@ export const reportSummary = (report) => h("div", "region",
       MEANINGS[counts_as]))),
   report.skips.map(({ reason, rows, lines, example }) =>
     notice(`${plural(rows, "row")} skipped: ${reason}. ` +
-      `First at line ${lines.join(", ")}. ${example ?? ""}`, "warning")),
+      `First lines: ${lines.join(", ")}. ${example ?? ""}`, "warning")),
   report.warnings.map((warning) => notice(warning, "warning")));
