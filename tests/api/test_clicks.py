@@ -66,9 +66,14 @@ def test_probabilities_are_the_true_click_rates(shop):
 
 
 def test_items_that_are_shown_and_ignored_sink(shop):
-    server, _ = shop
-    recommended = [int(item[1:]) for user in range(40) for item in server.recommend(f"u{user}")]
-    assert fmean(true_rate(0, item) == 0 for item in recommended) < 0.03
+    server, unmet = shop
+    places = []
+    for user in range(40):
+        own = [f"i{item}" for item in unmet[user] if item % GROUPS == user % GROUPS]
+        ranked = server.recommend(f"u{user}", candidates=own, k=len(own))
+        places += [place / (len(own) - 1) for place, item in enumerate(ranked)
+                   if true_rate(user, int(item[1:])) == 0]
+    assert fmean(places) > 0.7
 
 
 def test_an_evaluation_measures_clicks_on_the_impressions(shop):

@@ -262,6 +262,13 @@ void blender_drop(Blender *blender, Span signals) {
     memset(blender->dropped + signals.first, true, signals.count);
 }
 
+void blender_lean_on_clicks(Blender *blender, float share) {
+    size_t size = head_size(blender->blend.n_signals);
+    float *rank = blender->heads->values + HEAD_RANK * size;
+    vector_scale(rank, 1 - share, size);
+    vector_add(rank, share, blender->heads->values + HEAD_CLICK * size, size);
+}
+
 // The standardisation is folded into the stored weights.
 void blender_store(const Blender *blender, Arrays *arrays) {
     const Blend *blend = &blender->blend;

@@ -32,6 +32,9 @@ double blender_loss(const Blender *blender, Span drills, Span silenced);
 // From now on the network does without these signals, and so does what it stores.
 void blender_drop(Blender *blender, Span signals);
 
+// Moves the ranking head this share of the way to the click head.
+void blender_lean_on_clicks(Blender *blender, float share);
+
 void blender_store(const Blender *blender, Arrays *arrays);
 
 // ---- Serving

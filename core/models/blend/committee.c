@@ -20,7 +20,8 @@ typedef struct {
     bool seated[N_MEMBERS];
     Arrays lasting; // the network's, and those of the members that one fit serves
     Arrays once[N_MEMBERS];
-    Arrays latest;      // of the other members, from the last fit
+    Arrays latest; // of the other members, from the last fit
+    Arrays put_aside;
     double fit_seconds; // that the last fit took
     Panel layout;       // of the folds; only its seats' signals and its trust are read
 } Committee;
@@ -30,7 +31,7 @@ static void report(const Committee *committee, const char *stage, double fractio
 }
 
 static bool fit_members(Committee *committee, const Dataset *data, Error *error) {
-    Material material = {&committee->lesson, data, &committee->facts};
+    Material material = {&committee->lesson, data, &committee->facts, &committee->put_aside};
     int64_t started = g_get_monotonic_time();
     arrays_clear(&committee->latest);
     panel_store(data, &committee->latest);
@@ -150,6 +151,9 @@ static bool fit_network(Committee *committee, GPtrArray *drills, Error *error) {
     if (!blender_learn(blender, (Course){drills->len, FINAL_EPOCHS, 0.6F, 0, reserve(committee)},
                        lesson, error))
         return false;
+    // Likes tell what people find by themselves, and impressions what is worth showing them.
+    if (impressions_suffice(lesson->all))
+        blender_lean_on_clicks(blender, 0.5F);
     blender_store(blender, &committee->lasting);
     return true;
 }
@@ -174,7 +178,7 @@ static bool learn(Committee *committee, Error *error) {
     report(committee, "choosing the settings of auto", 0.02);
     if (!ease_settle(lesson, &committee->facts, error))
         return false;
-    Material material = {lesson, lesson->train, &committee->facts};
+    Material material = {lesson, lesson->train, &committee->facts, NULL};
     for (size_t number = 0; number < N_MEMBERS; number++)
         committee->seated[number] = !MEMBERS[number]->suits || MEMBERS[number]->suits(&material);
 
@@ -206,6 +210,7 @@ bool committee_absorb(void *student, Error *error) {
 void committee_dismiss(void *student) {
     Committee *committee = student;
     sparse_matrix_clear(&committee->facts);
+    arrays_clear(&committee->put_aside);
     arrays_clear(&committee->lasting);
     arrays_clear(&committee->latest);
     for (size_t number = 0; number < N_MEMBERS; number++)

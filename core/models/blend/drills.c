@@ -101,6 +101,7 @@ typedef struct {
 typedef struct {
     const Panel *panel;
     const Fold *fold;
+    float usual_odds; // of a click on a shown item, as a logarithm
     const Question *questions;
     Drill **drills; // two for each question, which may be NULL
 } Drilling;
@@ -267,6 +268,7 @@ static Drill *shown_list(const Drilling *work, Question question, Rng *rng, Aren
         return NULL;
     Drill *drill = list_finish(&list, false, arena);
     drill->clicks = true;
+    drill->click_shift = -work->usual_odds; // so that the head starts near the truth
     return drill;
 }
 
@@ -337,10 +339,18 @@ static GArray *choose_questions(const Fold *fold, size_t most) {
     return questions;
 }
 
+static float click_odds(const Dataset *data) {
+    double clicks = 0;
+    for (size_t i = 0; i < data->n_impressions; i++)
+        clicks += data->impressions[i].clicked;
+    return (float)log((clicks + 1) / ((double)data->n_impressions - clicks + 1));
+}
+
 void drills_add(GPtrArray *drills, size_t most, const Fold *fold, const Panel *panel) {
     g_autoptr(GArray) questions = choose_questions(fold, most);
     g_autofree Drill **made = g_new0(Drill *, 2 * questions->len + 1);
-    Drilling work = {panel, fold, (const Question *)questions->data, made};
+    Drilling work = {panel, fold, click_odds(fold->lesson->train),
+                     (const Question *)questions->data, made};
     pool_run(fold->lesson->pool, questions->len, answer, &work);
     for (size_t i = 0; i < 2 * (size_t)questions->len; i++)
         if (made[i])

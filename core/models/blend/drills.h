@@ -10,7 +10,7 @@ typedef struct {
     uint32_t count, liked;
     bool clicks;       // it also trains the click head
     float like_weight; // of each of its likes
-    float click_shift; // the click head's logits are lower by this in the list than in the world
+    float click_shift; // log-odds of a click in this list are the head's, less this
     // Added to the logits, these undo the way the items were sampled.
     float *corrections; // [count]
     float *signals;     // [count][n_signals]

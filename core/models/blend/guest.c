@@ -16,6 +16,9 @@ enum { PROBES = 24 };
 // One training of the guest takes this share of the time that is left, at the most.
 static const double TIME_SHARE = 0.1;
 
+// The last small gains of a model on its own add nothing to the blend.
+static const double PATIENCE = 1;
+
 // ---- Learning
 
 typedef struct {
@@ -43,36 +46,42 @@ static void store(const Pupil *pupil, size_t choice, Arrays *arrays) {
     arrays_add(arrays, GUEST_MEMBER.name, ARRAY_ID, 1, 1, &(Id){choice});
 }
 
+static bool teach(Pupil *pupil, const Material *material, size_t choice, Arrays *arrays,
+                  Error *error) {
+    const Model *model = pupil->lesson.model;
+    pupil->student = model->study(&pupil->lesson, error);
+    if (!pupil->student)
+        return false;
+    store(pupil, choice, arrays);
+    bool goes_on = material->data == material->lesson->train;
+    bool learnt = !goes_on || model->absorb(pupil->student, error);
+    if (goes_on && learnt)
+        store(pupil, choice, material->put_aside);
+    model->dismiss(pupil->student);
+    return learnt;
+}
+
 static bool fit(const Material *material, Arrays *arrays, Error *error) {
     const Lesson *host = material->lesson;
+    if (material->data == host->all) {
+        arrays_adopt(arrays, material->put_aside, "");
+        return true;
+    }
     size_t choice = (size_t)options_get(host->options, "guest");
     const Model *model = model_find(GUEST_NAMES[choice], error);
     if (!model)
         return false;
-    Pupil pupil = {.options = model_options(model)};
     double seconds = fmax(TIME_SHARE * watch_seconds_left(host->watch), 0.1);
+    Pupil pupil = {.options = model_options(model),
+                   .watch.deadline = g_get_monotonic_time() + (int64_t)(seconds * SECOND),
+                   .watch.report = pass_cancellation};
+    pupil.watch.context = (Watch *[]){host->watch, &pupil.watch};
     options_set(&pupil.options, "seed", options_get(host->options, "seed"));
     options_set(&pupil.options, "max_seconds", seconds);
-    pupil.watch.deadline = g_get_monotonic_time() + (int64_t)(seconds * SECOND);
-    Watch *watches[] = {host->watch, &pupil.watch};
-    pupil.watch.report = pass_cancellation;
-    pupil.watch.context = watches;
-
-    bool last = material->data == host->all;
-    pupil.lesson = (Lesson){model,
-                            host->all,
-                            last ? host->train : material->data,
-                            host->validation,
-                            &pupil.options,
-                            host->pool,
-                            &pupil.watch};
-    pupil.student = model->study(&pupil.lesson, error);
-    if (!pupil.student)
-        return false;
-    bool learnt = !last || model->absorb(pupil.student, error);
-    if (learnt)
-        store(&pupil, choice, arrays);
-    model->dismiss(pupil.student);
+    options_set(&pupil.options, "patience", PATIENCE);
+    pupil.lesson = (Lesson){model,          host->all,  material->data, host->validation,
+                            &pupil.options, host->pool, &pupil.watch};
+    bool learnt = teach(&pupil, material, choice, arrays, error);
     host->watch->ran_out_of_time |= pupil.watch.ran_out_of_time;
     return learnt;
 }

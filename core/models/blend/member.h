@@ -10,6 +10,7 @@ typedef struct {
     const Lesson *lesson;
     const Dataset *data;       // what to learn from: a fold, the training part, or everything
     const SparseMatrix *facts; // from facts_new
+    Arrays *put_aside;         // what the fit on the training part leaves for the fit on everything
 } Material;
 
 // How a table is read, and how far its sums are trusted before the network has learnt anything.

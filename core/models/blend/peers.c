@@ -6,13 +6,13 @@
 #include "core/math/vector.h"
 #include "core/models/blend/member.h"
 
-static const size_t MOST_PEERS = 64;
+static const size_t MOST_PEERS = 40;
 static const float PEER_POWER = 2;
 static const float RARITY_POWER = 0.3F;
 static const float PEER_LENGTH_POWER = 0.5F;
 
 // The search reads this many fans at the most, and starts with those of the rarest likes.
-static const size_t MOST_VISITS = 30000;
+static const size_t MOST_VISITS = 8000;
 enum { PEER_LIKES = 512 }; // the latest of each
 
 typedef struct {
