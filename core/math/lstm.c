@@ -44,9 +44,7 @@ VECTORISED static void activate(const Steps *steps, size_t first, size_t end) {
     size_t size = steps->size;
     for (size_t at = first; at < end; at++) {
         Id row = steps->rows[at];
-        float *gates = steps->gates + at * N_GATES * size;
-        float *i = gates + GATE_INPUT * size, *f = gates + GATE_FORGET * size;
-        float *g = gates + GATE_CELL * size, *o = gates + GATE_OUTPUT * size;
+        float *i = steps->gates + at * N_GATES * size, *f = i + size, *g = f + size, *o = g + size;
         const float *old = steps->cells + cell_before(steps, row);
         float *c = steps->cells + row * size, *h = tensor_row(steps->states, row);
 #pragma omp simd
@@ -86,9 +84,7 @@ VECTORISED static void activate_backward(const Steps *steps, size_t first, size_
     size_t size = steps->size;
     for (size_t at = first; at < end; at++) {
         Id row = steps->rows[at];
-        float *gates = steps->gates + at * N_GATES * size;
-        float *i = gates + GATE_INPUT * size, *f = gates + GATE_FORGET * size;
-        float *g = gates + GATE_CELL * size, *o = gates + GATE_OUTPUT * size;
+        float *i = steps->gates + at * N_GATES * size, *f = i + size, *g = f + size, *o = g + size;
         const float *old = steps->cells + cell_before(steps, row), *c = steps->cells + row * size;
         const float *dh = tensor_grad(steps->states, row), *later = cell_grads + row * size;
         float *earlier = cell_grads + cell_before(steps, row);
@@ -102,7 +98,7 @@ VECTORISED static void activate_backward(const Steps *steps, size_t first, size_
             g[j] = dc * input * (1 - g[j] * g[j]);
             o[j] = dh[j] * squashed * o[j] * (1 - o[j]);
         }
-        vector_add(tensor_grad(steps->projected, row), 1, gates, N_GATES * size);
+        vector_add(tensor_grad(steps->projected, row), 1, i, N_GATES * size);
     }
 }
 
