@@ -171,10 +171,6 @@ static Reading next(Table *table, Error *error) {
     return READ_OK;
 }
 
-static bool matches(const char *start G_GNUC_UNUSED) {
-    return true;
-}
-
 static void *new_parser(const Table *table) {
     return splitter_new(table->layout.separator);
 }
@@ -183,4 +179,4 @@ static void free_parser(void *parser) {
     splitter_free(parser);
 }
 
-const Format DELIMITED_FORMAT = {"delimited", matches, survey, new_parser, free_parser, next};
+const Format DELIMITED_FORMAT = {"delimited", NULL, survey, new_parser, free_parser, next};

@@ -45,15 +45,11 @@ static void free_parser(void *data) {
 
 static Reading load_line(Table *table, Parser *parser, Error *error) {
     char *line;
-    size_t length;
-    do {
-        Reading reading = source_line(table->source, &line, &length, error);
-        table->line = source_lines(table->source);
-        if (reading != READ_OK)
-            return reading;
-    } while (strspn(line, " \t") == length);
+    Reading reading = table_next_line(table, &line, error);
+    if (reading != READ_OK)
+        return reading;
     json_error_t fault;
-    parser->row = json_loadb(line, length, LOAD_FLAGS, &fault);
+    parser->row = json_loads(line, LOAD_FLAGS, &fault);
     if (!json_is_object(parser->row))
         return read_bad(error, "each line must hold one whole JSON object%s%s",
                         parser->row ? "" : ": ", parser->row ? "" : fault.text);

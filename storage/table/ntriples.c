@@ -58,14 +58,11 @@ static gboolean unescape(const GMatchInfo *match, GString *result, void *data G_
 static Reading next(Table *table, Error *error) {
     Parser *parser = table->parser;
     char *line;
-    size_t length;
     do {
-        Reading reading = source_line(table->source, &line, &length, error);
-        table->line = source_lines(table->source);
+        Reading reading = table_next_line(table, &line, error);
         if (reading != READ_OK)
             return reading;
-        line += strspn(line, " \t");
-    } while (*line == '\0' || *line == '#');
+    } while (*line == '#');
 
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(parser->statement, line, 0, &match))

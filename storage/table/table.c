@@ -4,8 +4,12 @@
 
 #include "storage/table/format.h"
 
-// Delimited text matches anything, so it comes last.
-static const Format *const FORMATS[] = {&JSON_FORMAT, &NTRIPLES_FORMAT, &DELIMITED_FORMAT};
+static const Format *format_of(const char *start) {
+    start += strspn(start, " \t\r\n");
+    if (JSON_FORMAT.matches(start))
+        return &JSON_FORMAT;
+    return NTRIPLES_FORMAT.matches(start) ? &NTRIPLES_FORMAT : &DELIMITED_FORMAT;
+}
 
 Table *table_open(int fd, const TableOptions *options, Error *error) {
     g_autoptr(Table) probe = g_new(Table, 1);
@@ -15,14 +19,9 @@ Table *table_open(int fd, const TableOptions *options, Error *error) {
                      .source = source_open(fd, options->encoding, error)};
     if (!probe->source)
         return NULL;
-    const char *start = source_peek(probe->source);
-    start += strspn(start, " \t\r\n");
-    const Format *const *format = FORMATS;
-    while (!(*format)->matches(start))
-        format++;
-    probe->layout.format = *format;
-    probe->layout.format_name = (*format)->name;
-    if (!(*format)->survey(probe, error))
+    probe->layout.format = format_of(source_peek(probe->source));
+    probe->layout.format_name = probe->layout.format->name;
+    if (!probe->layout.format->survey(probe, error))
         return NULL;
     if (probe->layout.names->len == 0)
         error_set(error, ERROR_INVALID, "the file is empty");
@@ -63,6 +62,16 @@ void table_close(Table *table) {
 
 Reading table_next(Table *table, Error *error) {
     return table->layout.format->next(table, error);
+}
+
+Reading table_next_line(Table *table, char **line, Error *error) {
+    for (;;) {
+        size_t length;
+        Reading reading = source_line(table->source, line, &length, error);
+        table->line = source_lines(table->source);
+        if (reading != READ_OK || *g_strchug(*line))
+            return reading;
+    }
 }
 
 bool table_at_totals(const Table *table) {
