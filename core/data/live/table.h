@@ -15,7 +15,7 @@ typedef struct {
 #define TABLE(Cell)                                                                                \
     union {                                                                                        \
         Pages pages;                                                                               \
-        Cell *cell;                                                                                \
+        __typeof__(Cell) *cell;                                                                    \
     }
 
 // A pointer to a cell, to read or to write. One to write lasts as long as the edit.
