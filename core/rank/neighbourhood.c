@@ -23,8 +23,10 @@ typedef struct {
 } Neighbours;
 
 static Neighbours neighbours_of(const View *view, Id node, size_t most) {
-    return (Neighbours){edge_walk_last(view, node, most), MIN(most, view_degree(view, node)),
-                        NO_ID};
+    size_t degree = view_degree(view, node);
+    return (Neighbours){degree > most ? edge_walk_last(view, node, most)
+                                      : (EdgeWalk){.view = view, .node = node},
+                        MIN(most, degree), NO_ID};
 }
 
 static inline const Edge *next_neighbour(Neighbours *neighbours) {
@@ -91,12 +93,13 @@ float neighbourhood_total(const Neighbourhood *near) {
 
 Ids neighbourhood_sweep(const Neighbourhood *near, Sweep sweep) {
     Sums found = sums_new(sweep.budget + near->places.count, near->arena);
+    float useful = USEFUL_SHARE * sweep.least;
     Top strongest = top_new(MOST_TIES_SWEPT, (Mask){0}, near->arena);
     for (Id place = 0; place < near->places.count; place++) {
         const Tie *tie = &near->ties[place];
-        if (mask_allows(sweep.mask, tie->edge.node))
+        if (DIRECT_AFFINITY >= useful && mask_allows(sweep.mask, tie->edge.node))
             sums_add(&found, tie->edge.node, DIRECT_AFFINITY);
-        if (tie->degree > tie->count && share_of(tie) >= USEFUL_SHARE * sweep.least)
+        if (tie->degree > tie->count && share_of(tie) >= useful)
             top_offer(&strongest, place, share_of(tie));
     }
     const Scored *ties = top_finish(&strongest);

@@ -130,10 +130,9 @@ static float newcomer_affinity(Personal *personal, Id item) {
     const View *view = personal->person->desk->view;
     float by_graph = neighbourhood_affinity(person_neighbourhood(personal->person), item) /
                      dilution(personal->person);
-    uint32_t fans = view_popularity(view, item);
-    if (!fans && trained_item(personal->trained, item) != NO_ID)
-        return by_graph * NEVER_LIKED_DISCOUNT;
-    return by_graph + (float)fans / (float)MAX(view_counts(view)->users, 1);
+    if (trained_item(personal->trained, item) != NO_ID)
+        by_graph *= NEVER_LIKED_DISCOUNT;
+    return by_graph + (float)view_popularity(view, item) / (float)MAX(view_counts(view)->users, 1);
 }
 
 // ---- Both
@@ -173,9 +172,12 @@ static void offer_newcomer(Personal *personal, Id item, float least, Top *top) {
 }
 
 // The log holds every item that the model has, so at equal lengths it holds no other.
+static bool has_later_items(const Desk *desk) {
+    return view_item_log_length(desk->view) != desk->trained->setting.n_items;
+}
+
 static bool may_have_newcomers(const Desk *desk) {
-    return view_item_log_length(desk->view) != desk->trained->setting.n_items ||
-           !desk->trained->model->scores_cold_items;
+    return has_later_items(desk) || !desk->trained->model->scores_cold_items;
 }
 
 // Only those within reach of the page are looked for, so their total number does not matter.
@@ -185,8 +187,9 @@ static void offer_newcomers(Personal *personal, Top *top, Reach reach) {
     // On the rungs a place is exact, and a plain page's own items are all the rungs that it needs.
     float least =
         ladder_affinity_for(reach.plain && top->k <= RUNGS ? top->k : DEPTH_MARGIN * reach.depth);
+    float discount = has_later_items(personal->person->desk) ? 1 : NEVER_LIKED_DISCOUNT;
     Sweep sweep = {.mask = {allows_newcomer, &translation},
-                   .least = least * dilution(personal->person),
+                   .least = least * dilution(personal->person) / discount,
                    .budget = MIN(SWEEP_PER_PLACE * reach.depth, LONGEST_SWEEP),
                    .most = 2 * top->k};
     Ids near = neighbourhood_sweep(person_neighbourhood(personal->person), sweep);

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ids, mint_token
 
-MODELS = ("ease", "lgfrec", "lightkgcn")
+MODELS = ("auto", "ease", "lgfrec", "lightkgcn")
 EVERY_ITEM = [f"i{number}" for number in range(80)]
 
 
@@ -224,6 +224,15 @@ def test_a_new_item_reaches_those_who_like_its_neighbours(trained, data):
     assert data.share_in_group("i0", trained.recommend(history=["fresh"], k=5)) >= 0.8
     assert data.share_in_group("i0", ids(trained.post("/similar", {"item": "fresh"}))) == 1
     assert "fresh" in ids(trained.post("/similar", {"item": "i0", "k": 20}))
+
+
+@pytest.mark.parametrize("model", ["ease", "lgfrec"])
+def test_an_item_that_nobody_had_liked_at_training_is_placed_too(loaded, model):
+    loaded.post("/items", [{"item": "cold", "attributes": {"price": 1}}])
+    loaded.train(model, seed=1)
+    assert "cold" not in loaded.recommend("u0", k=15)
+    loaded.patch("/items/cold", {"attributes": {"genre": "genre0", "director": "director0"}})
+    assert "cold" in loaded.recommend("u0", k=15) and "cold" not in loaded.recommend("u1")
 
 
 def test_pages_never_overlap_while_data_and_model_change(loaded, data):

@@ -115,7 +115,7 @@ def test_item_search(films, text, expected):
 
 def test_item_search_puts_the_named_item_first_and_then_the_liked(server):
     server.post("/events", [{"user": f"u{n}", "item": item}
-                            for item, fans in (("a", 1), ("ab", 2), ("abc", 3)) for n in range(fans)])
+                            for item in ("a", "ab", "abc") for n in range(len(item))])
     assert server.get("/items", q="a", limit=2)["items"] == [
         {"item": "a", "title": None, "likes": 1, "hidden": False},
         {"item": "abc", "title": None, "likes": 3, "hidden": False}]

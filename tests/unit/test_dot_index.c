@@ -9,7 +9,7 @@
 typedef enum { GAUSSIAN, WIDE_LENGTHS, ALL_ALIKE, ONE_HOT, FEW_VALUES, N_SHAPES } Shape;
 
 static float *random_vectors(Rng *rng, Shape shape, size_t count, size_t size, Arena *arena) {
-    float *values = arena_new(arena, float, count *size);
+    float *values = arena_alloc(arena, count * size, sizeof(float));
     for (size_t row = 0; row < count; row++) {
         float length = shape == WIDE_LENGTHS ? expf(4 * rng_normal(rng)) : 1;
         size_t hot = rng_below(rng, (uint32_t)size);
