@@ -25,6 +25,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0 openblas lapacke)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED) # used as a header only
 pkg_check_modules(STORAGE REQUIRED IMPORTED_TARGET sqlite3 jansson zlib)
 pkg_check_modules(SERVER REQUIRED IMPORTED_TARGET libmicrohttpd yaml-0.1)
 find_library(CSV_LIBRARY csv REQUIRED)

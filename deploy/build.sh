@@ -25,7 +25,7 @@ build() {
     shift 2
     install_packages gcc libc6-dev make cmake pkg-config libmicrohttpd-dev libjansson-dev \
         libsqlite3-dev libopenblas-pthread-dev liblapacke-dev libglib2.0-dev libcsv-dev \
-        libyaml-dev zlib1g-dev
+        libyaml-dev libxxhash-dev zlib1g-dev
     if (($#)) || [[ ! -f $directory/cmake_install.cmake ]]; then
         echo "Building in $directory" >&2
         cmake -S "$root" -B "$directory" -DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_RULE_MESSAGES=OFF \
