@@ -22,8 +22,7 @@ INLINE float *picked_grad(Picks picks, size_t i) {
 
 INLINE void prefetch_ahead(Picks picks, size_t i, size_t count) {
     if (i + LOOK_AHEAD < count && picked(picks, i + LOOK_AHEAD) != NO_ID)
-        for (size_t column = 0; column < picks.from->columns; column += 16)
-            __builtin_prefetch(picked_row(picks, i + LOOK_AHEAD) + column);
+        vector_prefetch(picked_row(picks, i + LOOK_AHEAD), picks.from->columns);
 }
 
 typedef struct {
@@ -160,25 +159,58 @@ Tensor *tape_linear(Tape *tape, Tensor *x, Tensor *weights, Tensor *bias) {
     return out;
 }
 
-static void cross_backward(Tape *tape G_GNUC_UNUSED, const void *operands) {
-    const Binary *op = operands;
-    const Tensor *a = op->a, *b = op->b;
-    matrix_apply(op->out->grads, a->rows, b->values, b->rows, b->columns, a->grads);
-    matrix_correlate(op->out->grads, b->rows, a->values, a->columns, a->rows, b->grads);
+// A cross product works through copies of this many rows at a time, which stay in the nearest
+// cache.
+enum { CHUNK = 24 };
+
+INLINE void copy_chunk(Picks picks, size_t first, size_t count, float *chunk) {
+    size_t size = picks.from->columns;
+    for (size_t i = first; i < MIN(first + CHUNK, count); i++) {
+        if (i + CHUNK < count)
+            vector_prefetch(picked_row(picks, i + CHUNK), size);
+        memcpy(chunk + (i - first) * size, picked_row(picks, i), size * sizeof(float));
+    }
+}
+
+VECTORISED static void cross_backward(Tape *tape, const void *operands) {
+    const Picking *op = operands;
+    const Tensor *b = op->b.from;
+    size_t count = op->out->rows, size = b->columns;
+    float *chunk = arena_alloc(tape->arena, CHUNK, size * sizeof(float)), *targets[CHUNK];
+    for (size_t first = 0; first < count; first += CHUNK) {
+        size_t rows = MIN(CHUNK, count - first);
+        for (size_t i = 0; i < rows; i++)
+            vector_prefetch(targets[i] = picked_grad(op->a, first + i), size);
+        copy_chunk(op->a, first, count, chunk);
+        matrix_correlate(tensor_grad(op->out, first), b->rows, chunk, size, rows, b->grads);
+        memset(chunk, 0, rows * size * sizeof(float));
+        matrix_apply(tensor_grad(op->out, first), rows, b->values, b->rows, size, chunk);
+        for (size_t i = 0; i < rows; i++)
+            vector_add(targets[i], 1, chunk + i * size, size);
+    }
+}
+
+Tensor *tape_cross_rows(Tape *tape, Picks a, size_t count, Tensor *b) {
+    Tensor *out = tape_tensor(tape, count, b->rows);
+    TAPE_RECORD(tape, cross_backward, Picking, a, {b, NULL}, out);
+    if (count < LANES || b->rows % LANES) {
+        for (size_t row = 0; row < count; row++)
+            matrix_dots(b->values, b->rows, b->columns, picked_row(a, row), tensor_row(out, row));
+        return out;
+    }
+    const float *columns = transposed(b, tape->arena);
+    float *chunk = arena_alloc(tape->arena, CHUNK, b->columns * sizeof(float));
+    memset(out->values, 0, tensor_size(out) * sizeof(float));
+    for (size_t first = 0; first < count; first += CHUNK) {
+        copy_chunk(a, first, count, chunk);
+        matrix_apply(chunk, MIN(CHUNK, count - first), columns, b->columns, b->rows,
+                     tensor_row(out, first));
+    }
+    return out;
 }
 
 Tensor *tape_cross(Tape *tape, Tensor *a, Tensor *b) {
-    Tensor *out = tape_tensor(tape, a->rows, b->rows);
-    if (a->rows >= LANES && b->rows % LANES == 0) {
-        memset(out->values, 0, tensor_size(out) * sizeof(float));
-        matrix_apply(a->values, a->rows, transposed(b, tape->arena), a->columns, b->rows,
-                     out->values);
-    } else {
-        for (size_t row = 0; row < a->rows; row++)
-            matrix_dots(b->values, b->rows, b->columns, tensor_row(a, row), tensor_row(out, row));
-    }
-    TAPE_RECORD(tape, cross_backward, Binary, .a = a, .b = b, .out = out);
-    return out;
+    return tape_cross_rows(tape, (Picks){a, NULL}, a->rows, b);
 }
 
 VECTORISED static void add_backward(Tape *tape G_GNUC_UNUSED, const void *operands) {

@@ -23,6 +23,10 @@ Tensor *tape_dots(Tape *tape, Picks a, Picks b, size_t count);
 Tensor *tape_mix(Tape *tape, Picks base, Picks terms, Tensor *weights, const uint32_t *start,
                  size_t runs);
 
+// [count][b->rows]: each picked row dotted with every row of `b`, which is no table. It is fastest
+// when b->rows is a multiple of LANES.
+Tensor *tape_cross_rows(Tape *tape, Picks a, size_t count, Tensor *b);
+
 // [count][1]: from->values[places[i]]. Not for tables.
 Tensor *tape_cells(Tape *tape, Tensor *from, const uint32_t *places, size_t count);
 
@@ -31,8 +35,7 @@ Tensor *tape_cells(Tape *tape, Tensor *from, const uint32_t *places, size_t coun
 // x[rows][inputs] · weights[inputs][outputs] + bias[1][outputs]. `bias` may be NULL.
 Tensor *tape_linear(Tape *tape, Tensor *x, Tensor *weights, Tensor *bias);
 
-// [a->rows][b->rows]: every row of `a` dotted with every row of `b`. It is fastest when b->rows is
-// a multiple of LANES.
+// [a->rows][b->rows]: tape_cross_rows with all the rows of `a`.
 Tensor *tape_cross(Tape *tape, Tensor *a, Tensor *b);
 
 // a + scale · b

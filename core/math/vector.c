@@ -87,6 +87,8 @@ VECTORISED static void multiply(Product product, size_t rows) {
     size_t row = 0;
     for (; row + BLOCK_ROWS <= rows; row += BLOCK_ROWS)
         apply_rows(product, row, BLOCK_ROWS);
+    for (; row + 4 <= rows; row += 4)
+        apply_rows(product, row, 4);
     for (; row < rows; row++)
         apply_rows(product, row, 1);
 }

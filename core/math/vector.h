@@ -43,6 +43,12 @@ INLINE void vector_add(float *sum, float scale, const float *x, size_t size) {
         sum[i] += scale * x[i];
 }
 
+// Starts to bring the values into the cache.
+INLINE void vector_prefetch(const float *x, size_t size) {
+    for (size_t i = 0; i < size; i += (size_t)2 * LANES)
+        __builtin_prefetch(x + i);
+}
+
 // e^x within 3 parts in 10^7, for x clamped to ±87. Unlike expf, it vectorises on every processor.
 INLINE float fast_exp(float x) {
     x = x < -87.0F ? -87.0F : x;

@@ -9,19 +9,29 @@
 // The leaves of the trees that are computed together, so that they stay in the cache.
 enum { LEAVES_AT_ONCE = 2048 };
 
-// The layers start as the identity, which makes the model its own lightweight cousin.
+const char *const AGGREGATOR_NAMES[] = {"sum", "concat", "neighbours", NULL};
+
+// A square matrix starts as the identity, which makes the model its own lightweight cousin.
+static Parameter supply_layer(const Convolution *net, Supply supply, const char *role, size_t layer,
+                              bool square) {
+    g_autofree char *name = g_strdup_printf("%s_%zu", role, layer);
+    uint32_t size = (uint32_t)net->embeddings.size;
+    Parameter parameter =
+        supply_parameter(supply, (Parameter){name, square ? size : 1, size, .pace = net->pace});
+    for (size_t i = 0; supply.fresh && square && i < size; i++)
+        parameter.values[i * size + i] = 1;
+    return parameter;
+}
+
 static Convolution supply_net(const Variant *variant, Embeddings embeddings, Supply supply,
                               const Options *options) {
-    Convolution net = {variant, embeddings, .pace = (float)options_get(options, "layer_pace")};
-    uint32_t size = (uint32_t)embeddings.size;
+    Convolution net = {variant, embeddings, .pace = (float)options_get(options, "layer_pace"),
+                       .aggregator = (Aggregator)options_get(options, "aggregator")};
     for (size_t layer = 0; layer < embeddings.hops; layer++) {
-        g_autofree char *weights = g_strdup_printf("weights_%zu", layer);
-        g_autofree char *bias = g_strdup_printf("bias_%zu", layer);
-        net.weights[layer] =
-            supply_parameter(supply, (Parameter){weights, size, size, .pace = net.pace});
-        net.biases[layer] = supply_parameter(supply, (Parameter){bias, 1, size, .pace = net.pace});
-        for (size_t i = 0; supply.fresh && i < size; i++)
-            net.weights[layer].values[i * size + i] = 1;
+        net.weights[layer] = supply_layer(&net, supply, "weights", layer, true);
+        net.biases[layer] = supply_layer(&net, supply, "bias", layer, false);
+        if (net.aggregator == AGGREGATE_CONCAT)
+            net.self_weights[layer] = supply_layer(&net, supply, "self_weights", layer, true);
     }
     if (variant->supply)
         variant->supply(&net, supply, options);
@@ -66,6 +76,21 @@ static Branches attend(const Convolution *net, Tape *tape, Tensor *users, Level 
     return branches;
 }
 
+// One layer before its activation, on the level at x[0] and tree[0], from the one below it.
+static Tensor *aggregate(const Convolution *net, Tape *tape, size_t layer, const Picks *x,
+                         const Branches *tree) {
+    size_t count = tree[0].level.count;
+    Picks base = net->aggregator == AGGREGATE_SUM ? x[0] : (Picks){0};
+    Tensor *sum = tape_mix(tape, base, x[1], tree[1].attention, tree[1].start, count);
+    Tensor *out = tape_linear(tape, sum, tape_parameter(tape, &net->weights[layer]),
+                              tape_parameter(tape, &net->biases[layer]));
+    if (net->aggregator != AGGREGATE_CONCAT)
+        return out;
+    Tensor *self = tape_gather(tape, x[0].from, x[0].ids, count);
+    return tape_add(tape, out, 1,
+                    tape_linear(tape, self, tape_parameter(tape, &net->self_weights[layer]), NULL));
+}
+
 // The x of each root, [roots.count][size].
 static Tensor *convolve(const Convolution *net, Tape *tape, Tensor *users, Level roots) {
     size_t hops = net->embeddings.hops;
@@ -78,13 +103,8 @@ static Tensor *convolve(const Convolution *net, Tape *tape, Tensor *users, Level
     }
     // Each layer leaves the tree one level shorter.
     for (size_t layer = 0; layer < hops; layer++) {
-        Tensor *weights = tape_parameter(tape, &net->weights[layer]);
-        Tensor *bias = tape_parameter(tape, &net->biases[layer]);
         for (size_t depth = 0; depth + layer < hops; depth++) {
-            const Branches *below = &tree[depth + 1];
-            Tensor *sum = tape_mix(tape, x[depth], x[depth + 1], below->attention, below->start,
-                                   tree[depth].level.count);
-            Tensor *out = tape_linear(tape, sum, weights, bias);
+            Tensor *out = aggregate(net, tape, layer, x + depth, tree + depth);
             x[depth] =
                 (Picks){layer + 1 < hops ? tape_relu(tape, out) : tape_tanh(tape, out), NULL};
         }

@@ -30,13 +30,20 @@ typedef struct {
     Tensor *(*encode)(const Convolution *net, Tape *tape, Tensor *users, const Id *runs, Tensor *x);
 } Variant;
 
+// How a layer joins a node and its neighbours: as above, each through a W of its own, or not at
+// all.
+typedef enum { AGGREGATE_SUM, AGGREGATE_CONCAT, AGGREGATE_NEIGHBOURS } Aggregator;
+extern const char *const AGGREGATOR_NAMES[];
+
 enum { MAX_OWN_PARAMETERS = 5 };
 
 struct Convolution {
     const Variant *variant;
     Embeddings embeddings;
     float pace; // of the layers
+    Aggregator aggregator;
     Parameter weights[MAX_HOPS], biases[MAX_HOPS];
+    Parameter self_weights[MAX_HOPS]; // with AGGREGATE_CONCAT
     Parameter own[MAX_OWN_PARAMETERS];
 };
 
@@ -44,6 +51,8 @@ struct Convolution {
 // clang-format off
 #define CONVOLUTION_OPTIONS(pace)                                                                  \
     {"dimensions", OPTION_INTEGER, 32, 1, 512, "Size of every vector", NULL},                      \
+    {"aggregator", OPTION_CHOICE, AGGREGATE_SUM, 0, 0,                                             \
+     "How a layer joins a node with the sum of its neighbours", AGGREGATOR_NAMES},                 \
     {"layer_pace", OPTION_REAL, pace, 1e-6, 1,                                                     \
      "Learning rate of the layers, relative to that of the vectors", NULL},                        \
     {"shortlist", OPTION_INTEGER, 100, 0, 1e9,                                                     \

@@ -8,16 +8,21 @@
 
 const Option EMBEDDING_OPTIONS[] = {
     {"dimensions", OPTION_INTEGER, 64, 1, 512, "Size of every vector", NULL},
-    {"neighbours", OPTION_INTEGER, 8, 1, MAX_NEIGHBOURS, "Neighbours sampled for each node", NULL},
+    {"neighbours", OPTION_INTEGER, AUTOMATIC, 1, MAX_NEIGHBOURS, "Neighbours sampled for each node",
+     NULL},
     {"hops", OPTION_INTEGER, 1, 1, MAX_HOPS, "How far from an item the graph is read", NULL},
     {"graph_penalty", OPTION_REAL, 0.25, 0, 100,
      "Regularisation of an item's neighbours together, relative to its own", NULL},
+    {"attention_penalty", OPTION_REAL, 0.5, 0, 100,
+     "Regularisation of the relations together, relative to a user's; more evens attention out",
+     NULL},
+    {"epochs", OPTION_INTEGER, AUTOMATIC, 1, 100000, "The most passes over the likes", NULL},
     {0},
 };
 
 static const float STARTING_SPREAD = 0.05F;
-static const float RELATION_PENALTY = 0.02F; // of all relations together, relative to a user's
-enum { EXPLAINED_LIKES = 256 };              // reasons start from the latest likes only
+static const double LIKES_STUDIED = 8e7; // over all epochs, by default
+enum { EXPLAINED_LIKES = 256 };          // reasons start from the latest likes only
 
 size_t embeddings_bytes(const Dataset *data, const Options *options) {
     size_t rows = (size_t)data->n_users + data->graph.n_nodes + data->n_items / 2;
@@ -30,6 +35,8 @@ static Embeddings take_tables(Supply supply, const Setting *sizes, bool relation
                              .hops = (size_t)options_get(sizes->options, "hops"),
                              .most_neighbours = (size_t)options_get(sizes->options, "neighbours"),
                              .n_items = sizes->n_items,
+                             .attention_penalty =
+                                 (float)options_get(sizes->options, "attention_penalty"),
                              .graph_penalty = (float)options_get(sizes->options, "graph_penalty")};
     Parameter shape = {.columns = size, .spread = STARTING_SPREAD};
     shape.name = "nodes";
@@ -67,6 +74,11 @@ Embeddings embeddings_create(const Lesson *lesson, Parameters *parameters, bool 
     double history = (double)rows_total(&data->likes) / data->n_users;
     options_settle(lesson->options, "group", round(CLAMP(history / 8, 8, 24)));
     options_settle(lesson->options, "learning_rate", history < 20 ? 0.02 : 0.01);
+    // The graph adds little to an item that hundreds of people like, and large data needs few
+    // passes.
+    double likes = rows_total(&data->likes);
+    options_settle(lesson->options, "neighbours", likes / data->n_items > 300 ? 4 : 8);
+    options_settle(lesson->options, "epochs", round(CLAMP(LIKES_STUDIED / likes, 3, 200)));
     Setting sizes = {.options = lesson->options,
                      .n_users = data->n_users,
                      .n_items = data->n_items,
@@ -119,7 +131,8 @@ Tensor *embeddings_users(const Embeddings *embeddings, Tape *tape, const Batch *
     }
     Tensor *relations = tape_table(tape, &embeddings->relations);
     for (Id relation = 0; relation < relations->rows; relation++)
-        tape_penalise(relations, relation, RELATION_PENALTY * likes / (float)relations->rows);
+        tape_penalise(relations, relation,
+                      embeddings->attention_penalty * likes / (float)relations->rows);
     Id *users = arena_new(tape->arena, Id, rows);
     for (size_t row = 0; row < rows; row++)
         users[row] = row < batch->targets.runs ? batch->users[row] : NO_ID;

@@ -8,13 +8,13 @@
 
 enum { MAX_HOPS = 3, MAX_NEIGHBOURS = 64 };
 
-// dimensions, neighbours, hops and graph_penalty.
+// dimensions, neighbours, hops, graph_penalty and attention_penalty.
 extern const Option EMBEDDING_OPTIONS[];
 
 typedef struct {
     size_t size, hops, most_neighbours;
     uint32_t n_items;
-    float graph_penalty;
+    float graph_penalty, attention_penalty;
     Parameter users, nodes, relations;
     Neighbours neighbours; // owned while training, borrowed for serving
 } Embeddings;

@@ -160,9 +160,9 @@ Tensor *hops_score_batch(const Hops *hops, Tape *tape, const Batch *batch,
     Tensor *users = embeddings_users(embeddings, tape, batch, grid_width(batch));
 
     Tensor *dots =
-        tape_cross(tape, tape_gather(tape, nodes, field->nodes.ids, field->nodes.count), users);
-    Tensor *logits = tape_cross(
-        tape, tape_gather(tape, relations, field->relations.ids, field->relations.count), users);
+        tape_cross_rows(tape, (Picks){nodes, field->nodes.ids}, field->nodes.count, users);
+    Tensor *logits = tape_cross_rows(tape, (Picks){relations, field->relations.ids},
+                                     field->relations.count, users);
     Tensor *sum = dots;
     for (size_t hop = embeddings->hops; hop--;) {
         float *scales = arena_new0(tape->arena, float, users->rows);

@@ -166,13 +166,12 @@ static void impressions_give_negatives_and_the_click_rate(void **state G_GNUC_UN
 typedef struct {
     Watch watch;
     unsigned epochs, cancel_at;
-    double fraction;
 } Observer;
 
 static void observe(void *context, const Progress *progress) {
     Observer *observer = context;
     assert_true(progress->fraction >= 0 && progress->fraction <= 1);
-    observer->fraction = progress->fraction;
+
     if (!progress->epoch)
         return;
     assert_int_equal(progress->epoch, ++observer->epochs);
@@ -242,6 +241,16 @@ static void the_bounded_search_of_lightkgcn_is_exact(void **state) {
     }
 }
 
+static void every_aggregator_finds_the_groups(void **state) {
+    g_autoptr(Dataset) data = simulate(PLANTED);
+    Validation validation;
+    Error error;
+    g_autoptr(Trained) trained =
+        try_training(model_named("kgcn"), data, *state, &validation, &error);
+    assert_succeeded(trained, &error);
+    assert_true(validation.auc.mean > 0.85);
+}
+
 static double lead_of_group(const float *scores, Id group) {
     double lead = 0;
     for (Id item = 0; item < PLANTED.items; item++)
@@ -285,6 +294,10 @@ int main(void) {
         cmocka_unit_test_prestate(the_bounded_search_of_lightkgcn_is_exact, "dimensions=64"),
         cmocka_unit_test_prestate(the_bounded_search_of_lightkgcn_is_exact,
                                   "dimensions=4 hops=3 neighbours=3 scale=degrees"),
+        cmocka_unit_test_prestate(every_aggregator_finds_the_groups,
+                                  "dimensions=8 epochs=10 aggregator=concat"),
+        cmocka_unit_test_prestate(every_aggregator_finds_the_groups,
+                                  "dimensions=8 epochs=10 aggregator=neighbours"),
         cmocka_unit_test(a_changed_history_moves_a_user_in_proportion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

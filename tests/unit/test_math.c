@@ -133,6 +133,14 @@ static Tensor *narrow_cross(Tape *tape, Inputs in) {
     return tape_cross(tape, in.a, tape_gather(tape, in.b, OTHERS, 3));
 }
 
+static Tensor *long_cross(Tape *tape, Inputs in) {
+    enum { COUNT = 53 };
+    Id *ids = arena_new(tape->arena, Id, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        ids[i] = SOME[i % 7];
+    return tape_cross_rows(tape, (Picks){in.table, ids}, COUNT, in.b);
+}
+
 static Tensor *softmax(Tape *tape, Inputs in) {
     return tape_softmax(tape, in.v, RUNS, 4);
 }
@@ -283,6 +291,7 @@ int main(void) {
         GRADIENT(linear),
         GRADIENT(wide_cross),
         GRADIENT(narrow_cross),
+        GRADIENT(long_cross),
         GRADIENT(softmax),
         GRADIENT(relu),
         GRADIENT(hyperbolic_tangent),
