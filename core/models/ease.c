@@ -1,7 +1,7 @@
 // EASE (Steck, 2019): every item is a ridge regression on all the others, and a user's scores are
 // the sum of the weights from their likes. The graph's entities join the users as observers:
 //
-//     G = Xᵀ·D·X + graph_weight·F·Fᵀ + diag(regularisation + dropout·fans)
+//     G = Xᵀ·D·X + graph_weight·F·Fᵀ,    penalties = regularisation + dropout·diag(G)
 //
 // X is users by items, D discounts long histories, and F is items by entities.
 #include "core/models/ease.h"
@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "core/learn/exam.h"
+#include "core/math/vector.h"
 #include "core/models/links/facts.h"
 #include "core/models/links/regression.h"
 
@@ -93,11 +94,14 @@ bool ease_links(const Lesson *lesson, const Dataset *data, const SparseMatrix *f
     const Options *options = lesson->options;
     double penalty = options_get(options, "regularisation");
     double dropout = options_get(options, "dropout");
-    g_autofree float *penalties = g_new(float, data->n_items);
-    for (Id item = 0; item < data->n_items; item++)
-        penalties[item] = (float)(penalty + dropout * rows_length(&data->fans, item));
-
     g_auto(SparseMatrix) observed = observations(data, facts, options);
+    g_autofree float *penalties = g_new(float, data->n_items);
+    for (Id item = 0; item < data->n_items; item++) {
+        const float *values = sparse_matrix_values(&observed, item);
+        penalties[item] =
+            (float)(penalty +
+                    dropout * vector_dot(values, values, rows_length(&observed.rows, item)));
+    }
     Regression regression = {.observed = &observed,
                              .n_observers = data->n_users + data->graph.n_nodes,
                              .penalties = penalties,

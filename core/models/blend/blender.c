@@ -11,8 +11,8 @@ static const size_t HIDDEN = 32;
 static const float PEAK_RATE = 0.01F;
 
 // The weight of half the hidden layer's squares, against the loss summed over all the drills.
-static const float PENALTY = 10;
-static const float HEAD_PENALTY = 10;
+static const float PENALTY = 30;
+static const float HEAD_PENALTY = 30;
 
 // A step is this many parts, which run side by side, whatever the number of threads.
 enum { PARTS = 4, PART_DRILLS = 8 };

@@ -86,6 +86,7 @@ static bool path(const void *state, Id item, Reason *reason) {
 
 const Member KIN_MEMBER = {
     .name = "kin",
+    .essential = true, // new items are few in the drills, and have little else
     .graph_only = true,
     .suits = has_facts,
     .fit = fit,

@@ -4,7 +4,7 @@
 
 #include "core/models/links/links.h"
 
-enum { MAX_READINGS = 2, MAX_MEMBER_SIGNALS = 6 };
+enum { MAX_READINGS = 2, MAX_MEMBER_SIGNALS = 7 };
 
 typedef struct {
     const Lesson *lesson;

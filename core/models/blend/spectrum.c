@@ -15,7 +15,7 @@ static const size_t ITERATIONS = 5;
 static const float ITEM_POWER = 0.5F;
 static const float ITEM_SHRINK = 5;
 static const float SPECTRUM_USER_POWER = 0.5F;
-enum { SPARE_COMPONENTS = 8, BANDS = 4 };
+enum { SPARE_COMPONENTS = 8 };
 
 static SparseMatrix normalised_likes(const Dataset *data, const float *item_scales) {
     SparseMatrix likes = {data->likes, g_new(float, rows_total(&data->likes) + 1UL)};
@@ -93,7 +93,8 @@ static bool fit(const Material *material, Arrays *arrays, Error *error) {
 
 Spectrum spectrum_open(Shelf *shelf, uint32_t n_items) {
     const float *vectors = shelf_floats(shelf, SPECTRUM_MEMBER.name, n_items, ANY_SIZE);
-    return (Spectrum){vectors ? shelf_peek(shelf, SPECTRUM_MEMBER.name)->columns : 0, vectors};
+    return (Spectrum){vectors ? shelf_peek(shelf, SPECTRUM_MEMBER.name)->columns : 0, vectors,
+                      shelf_floats(shelf, "spectrum_gains", n_items, 1)};
 }
 
 VECTORISED float *spectrum_taste(const Spectrum *spectrum, size_t size, const Likes *likes,
@@ -113,19 +114,16 @@ float inverse_length(const float *vector, size_t size) {
 
 typedef struct {
     Spectrum spectrum;
-    const float *gains;     // [n_items]; undo the normalisation
     float *inverse_lengths; // [n_items]
 } Filter;
 
 typedef struct {
     const Filter *filter;
-    const float *whole, *latest;
-    bool timed;
+    const float *taste;
 } Query;
 
 static const void *open_filter(const Setting *setting, Shelf *shelf, Arena *arena) {
     Filter filter = {spectrum_open(shelf, setting->n_items),
-                     shelf_floats(shelf, "spectrum_gains", setting->n_items, 1),
                      arena_new(arena, float, setting->n_items)};
     size_t size = filter.spectrum.size;
     for (Id item = 0; !shelf->failed && item < setting->n_items; item++)
@@ -137,7 +135,7 @@ static const void *prepare(const void *state, const Taste *taste, Arena *arena) 
     const Filter *filter = state;
     const Spectrum *spectrum = &filter->spectrum;
     Query query = {.filter = filter};
-    query.whole =
+    query.taste =
         spectrum_taste(spectrum, spectrum->size, &taste->likes, (Reading)WHOLE_HISTORY, arena);
     return arena_copy(arena, &query, 1, sizeof query);
 }
@@ -149,15 +147,15 @@ VECTORISED static void describe(const void *pointer, const Id *items, size_t cou
     const Query *query = pointer;
     const Filter *filter = query->filter;
     size_t size = filter->spectrum.size, quarter = size / 4, half = size / 2;
-    float unit = inverse_length(query->whole, size);
+    float unit = inverse_length(query->taste, size);
     for (size_t i = 0; i < count; i++) {
         const float *vector = filter->spectrum.vectors + items[i] * size;
-        float gain = filter->gains[items[i]];
-        float dot = vector_dot(query->whole, vector, quarter);
+        float gain = filter->spectrum.gains[items[i]];
+        float dot = vector_dot(query->taste, vector, quarter);
         signals[i] = gain * dot;
-        dot += vector_dot(query->whole + quarter, vector + quarter, half - quarter);
+        dot += vector_dot(query->taste + quarter, vector + quarter, half - quarter);
         signals[count + i] = gain * dot;
-        dot += vector_dot(query->whole + half, vector + half, size - half);
+        dot += vector_dot(query->taste + half, vector + half, size - half);
         signals[2 * count + i] = gain * dot;
         signals[3 * count + i] = dot * unit * filter->inverse_lengths[items[i]];
     }

@@ -6,6 +6,7 @@
 typedef struct {
     size_t size;
     const float *vectors; // [n_items][size], the strongest component first
+    const float *gains;   // [n_items]; a vector times its gain is in units of likes
 } Spectrum;
 
 Spectrum spectrum_open(Shelf *shelf, uint32_t n_items);
