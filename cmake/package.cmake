@@ -4,11 +4,12 @@ include(GNUInstallDirs)
 install(TARGETS kgrec)
 install(FILES deploy/debian/kgrec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES deploy/debian/kgrec.service DESTINATION lib/systemd/system)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md openapi.yaml schema.sql TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY deploy/litestream deploy/monitoring deploy/nginx
-        DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy USE_SOURCE_PERMISSIONS)
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/kgrec USE_SOURCE_PERMISSIONS
+        PATTERN kustomization.yaml EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
@@ -19,7 +20,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION web)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # OpenBLAS's serial build gives wrong products when threads call it at once.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-pthread)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, passwd")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${PROJECT_SOURCE_DIR}/deploy/debian/postinst ${PROJECT_SOURCE_DIR}/deploy/debian/prerm)
 include(CPack)

@@ -4,12 +4,14 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "storage/backup.h"
 #include "storage/database/writer.h"
 #include "storage/database/writes.h"
 
 #define POLL_INTERVAL (SECOND / 5)
+#define UPDATE_PATIENCE (5 * SECOND)
 
 struct Store {
     char *path;
@@ -27,11 +29,38 @@ struct Store {
 
 // ---- Following
 
-sqlite3 *store_read(const Store *store, Error *error) {
+static sqlite3 *open_snapshot(const Store *store, Error *error) {
     g_autoptr(sqlite3) db = file_open_reader(store->path, error);
     // The snapshot begins with the first read.
     return db && sql_script(db, "BEGIN; SELECT sequence FROM state", error) ? g_steal_pointer(&db)
                                                                             : NULL;
+}
+
+static int64_t nanoseconds(struct timespec time) {
+    return time.tv_sec * 1000 * SECOND + time.tv_nsec;
+}
+
+// Litestream writes pages in place, and unlocks the file even when a download breaks off. SQLite
+// may then see the number of a change without its rows, and no error. The file is whole only once
+// Litestream has rewritten the marker beside it. One that it has never updated has no marker.
+static bool is_whole(const char *path) {
+    g_autofree char *marker_path = g_strconcat(path, "-txid", NULL);
+    struct stat marker, file;
+    bool marked = stat(marker_path, &marker) == 0;
+    return stat(path, &file) == 0 &&
+           (!marked || nanoseconds(file.st_mtim) <= nanoseconds(marker.st_mtim));
+}
+
+sqlite3 *store_read(const Store *store, Error *error) {
+    for (Time deadline = g_get_monotonic_time() + UPDATE_PATIENCE;
+         g_get_monotonic_time() < deadline; g_usleep(SECOND / 50)) {
+        g_autoptr(sqlite3) db = open_snapshot(store, error);
+        if (!db || store->mode != STORE_REPLICA || is_whole(store->path))
+            return g_steal_pointer(&db);
+    }
+    error_set(error, ERROR_BUSY, "Litestream has not finished updating %s; see its log",
+              store->path);
+    return NULL;
 }
 
 // A connection that stayed open would block Litestream's restore, and later read stale pages.

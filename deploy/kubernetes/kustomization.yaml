@@ -5,14 +5,14 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
-resources: [primary.yaml, replicas.yaml, ingress.yaml]
+resources: [primary.yaml, replicas.yaml, ingress.yaml, ../litestream]
 
 images:
   - name: kgrec
     newTag: 0.1.0
-  # Use a release that embeds SQLite 3.51.3 or later. docs/replicas.md says why.
+  # No earlier release: docs/replicas.md says why.
   - name: litestream/litestream
-    newTag: set-me
+    newTag: 0.5.17
 
 configMapGenerator:
   - name: kgrec

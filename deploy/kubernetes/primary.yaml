@@ -20,6 +20,7 @@ spec:
       labels: {app: kgrec, role: primary}
     spec:
       automountServiceAccountToken: false
+      enableServiceLinks: false # their variables would start with KGREC_
       terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
@@ -32,11 +33,13 @@ spec:
         # After the loss of the volume, starts from the last copy.
         - name: restore
           image: litestream/litestream
-          args: [restore, -if-db-not-exists, -if-replica-exists, -o, $(KGREC_DB), $(REPLICA_URL)]
+          command: [/litestream/restore]
           envFrom: &storage
             - configMapRef: {name: kgrec}
             - secretRef: {name: kgrec-storage}
-          volumeMounts: &data [{name: data, mountPath: /data}]
+          volumeMounts: &data
+            - {name: data, mountPath: /data}
+            - {name: litestream, mountPath: /litestream}
           securityContext: &confined
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -44,7 +47,7 @@ spec:
         - name: replicate
           image: litestream/litestream
           restartPolicy: Always
-          args: [replicate, $(KGREC_DB), $(REPLICA_URL)]
+          args: [replicate, -config, /litestream/litestream.yml]
           envFrom: *storage
           volumeMounts: *data
           securityContext: *confined
@@ -66,6 +69,9 @@ spec:
           readinessProbe:
             httpGet: {path: /ready, port: http}
             periodSeconds: 2
+      volumes:
+        - name: litestream
+          configMap: {name: kgrec-litestream, defaultMode: 0755}
   volumeClaimTemplates:
     - metadata:
         name: data

@@ -19,6 +19,7 @@ spec:
       labels: {app: kgrec, role: replica}
     spec:
       automountServiceAccountToken: false
+      enableServiceLinks: false # their variables would start with KGREC_
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -29,15 +30,13 @@ spec:
         - name: follow
           image: litestream/litestream
           restartPolicy: Always
-          # As ../litestream/follow, which says why it starts afresh.
-          command:
-            - sh
-            - -c
-            - rm -f "$KGREC_DB"* && exec litestream restore -f -o "$KGREC_DB" "$REPLICA_URL"
+          command: [/litestream/follow]
           envFrom:
             - configMapRef: {name: kgrec}
             - secretRef: {name: kgrec-storage}
-          volumeMounts: &data [{name: data, mountPath: /data}]
+          volumeMounts: &data
+            - {name: data, mountPath: /data}
+            - {name: litestream, mountPath: /litestream}
           securityContext: &confined
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -46,6 +45,11 @@ spec:
               command: [sh, -c, test -f "$KGREC_DB"]
             periodSeconds: 2
             failureThreshold: 900
+          # A follower that meets a gap in the copy stalls in silence, until it restores afresh.
+          livenessProbe:
+            exec:
+              command: [sh, -c, find "$KGREC_DB-txid" -mmin -5 | grep -q .]
+            periodSeconds: 30
       containers:
         - name: kgrec
           image: kgrec
@@ -68,3 +72,5 @@ spec:
       volumes:
         - name: data
           emptyDir: {}
+        - name: litestream
+          configMap: {name: kgrec-litestream, defaultMode: 0755}

@@ -34,11 +34,11 @@ groups:
       - alert: KgrecSlow
         expr: >
           histogram_quantile(0.99, sum by (instance, le)
-            (rate(kgrec_request_duration_seconds_bucket{route="/recommend"}[5m]))) > 0.05
+            (rate(kgrec_request_duration_seconds_bucket{route="/recommend"}[5m]))) > 0.025
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "The p99 of /recommend on {{ $labels.instance }} is over 50 ms."
+          summary: "The p99 of /recommend on {{ $labels.instance }} is over 25 ms."
 
       - alert: KgrecConnectionsNearLimit
         expr: kgrec_connections > 0.8 * kgrec_max_connections
