@@ -132,8 +132,15 @@ static size_t take_negatives(const Sampler *sampler, const Group *group, size_t 
 Batch sampler_batch(const Sampler *sampler, const Group *groups, size_t count, size_t negatives,
                     bool shared, Rng *rng, Arena *arena) {
     size_t room = count * negatives;
-    for (size_t run = 0; run < count; run++)
+    for (size_t run = 0; run < count; run++) {
         room += groups[run].count;
+        __builtin_prefetch(groups[run].places);
+    }
+    // A user's likes lie far from the last one's, so all are asked for before any is read.
+    for (size_t run = 0; run < count; run++) {
+        __builtin_prefetch(&sampler->data->likes.ids[groups[run].places[0]]);
+        __builtin_prefetch(&sampler->data->weights[groups[run].places[0]]);
+    }
     uint32_t *start = arena_new0(arena, uint32_t, count + 1);
     uint32_t *liked = arena_new(arena, uint32_t, count);
     Id *users = arena_new(arena, Id, count), *runs = arena_new(arena, Id, room);

@@ -15,9 +15,13 @@
 #endif
 #define INLINE static inline __attribute__((always_inline))
 
-// Eight floats at any address.
+// A register of floats at any address. A wider type than the processor has would live in memory.
+#ifdef __x86_64__
 enum { LANES = 8 };
-typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+#else
+enum { LANES = 4 };
+#endif
+typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4)));
 
 INLINE float vector_dot(const float *a, const float *b, size_t size) {
     Lanes even = {0}, odd = {0};
@@ -27,8 +31,9 @@ INLINE float vector_dot(const float *a, const float *b, size_t size) {
         odd += *(const Lanes *)(a + i + LANES) * *(const Lanes *)(b + i + LANES);
     }
     even += odd;
-    float sum =
-        ((even[0] + even[4]) + (even[2] + even[6])) + ((even[1] + even[5]) + (even[3] + even[7]));
+    float sum = 0;
+    for (size_t lane = 0; lane < LANES; lane += 4)
+        sum += (even[lane] + even[lane + 2]) + (even[lane + 1] + even[lane + 3]);
     for (; i < size; i++)
         sum += a[i] * b[i];
     return sum;
@@ -37,6 +42,9 @@ INLINE float vector_dot(const float *a, const float *b, size_t size) {
 // sum += scale · x
 INLINE void vector_add(float *sum, float scale, const float *x, size_t size) {
     size_t i = 0;
+    for (; i + 4 * (size_t)LANES <= size; i += 4 * (size_t)LANES)
+        for (size_t k = 0; k < 4; k++)
+            ((Lanes *)(sum + i))[k] += scale * ((const Lanes *)(x + i))[k];
     for (; i + LANES <= size; i += LANES)
         *(Lanes *)(sum + i) += scale * *(const Lanes *)(x + i);
     for (; i < size; i++)
@@ -45,7 +53,7 @@ INLINE void vector_add(float *sum, float scale, const float *x, size_t size) {
 
 // Starts to bring the values into the cache.
 INLINE void vector_prefetch(const float *x, size_t size) {
-    for (size_t i = 0; i < size; i += (size_t)2 * LANES)
+    for (size_t i = 0; i < size; i += 64 / sizeof *x)
         __builtin_prefetch(x + i);
 }
 

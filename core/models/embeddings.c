@@ -31,13 +31,13 @@ size_t embeddings_bytes(const Dataset *data, const Options *options) {
 
 static Embeddings take_tables(Supply supply, const Setting *sizes, bool relations) {
     uint32_t size = (uint32_t)options_get(sizes->options, "dimensions");
-    Embeddings embeddings = {.size = size,
-                             .hops = (size_t)options_get(sizes->options, "hops"),
-                             .most_neighbours = (size_t)options_get(sizes->options, "neighbours"),
-                             .n_items = sizes->n_items,
-                             .attention_penalty =
-                                 (float)options_get(sizes->options, "attention_penalty"),
-                             .graph_penalty = (float)options_get(sizes->options, "graph_penalty")};
+    Embeddings embeddings = {
+        .size = size,
+        .hops = (size_t)options_get(sizes->options, "hops"),
+        .most_neighbours = (size_t)fmin(options_get(sizes->options, "neighbours"), MAX_NEIGHBOURS),
+        .n_items = sizes->n_items,
+        .attention_penalty = (float)options_get(sizes->options, "attention_penalty"),
+        .graph_penalty = (float)options_get(sizes->options, "graph_penalty")};
     Parameter shape = {.columns = size, .spread = STARTING_SPREAD};
     shape.name = "nodes";
     shape.rows = sizes->n_nodes;
