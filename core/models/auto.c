@@ -130,9 +130,8 @@ static void share_out(const Seat *seat, const Likes *likes, Id item, float lift,
 static size_t explain(void *pointer, Id item, Reason *reasons, size_t most, Arena *arena) {
     const Query *query = pointer;
     const Panel *panel = query->scorer->panel;
-    Likes likes = likes_slice(query->hearing->likes,
-                              MAX(query->hearing->likes.count, EXPLAINED_LIKES) - EXPLAINED_LIKES,
-                              EXPLAINED_LIKES);
+    Likes likes = query->hearing->likes;
+    likes = likes_slice(likes, likes.count - MIN(likes.count, EXPLAINED_LIKES), EXPLAINED_LIKES);
     const float *lifts = lifts_by_seat(query, item, arena);
     float *shares = arena_new0(arena, float, 2 * likes.count);
     const Seat *guide = NULL;

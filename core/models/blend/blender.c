@@ -10,9 +10,9 @@
 static const size_t HIDDEN = 32;
 static const float PEAK_RATE = 0.01F;
 
-// The weight of half the hidden layer's squares, against the loss summed over all the drills.
+// The weight of half the squared weights into and out of the hidden layer, against the loss summed
+// over all the drills.
 static const float PENALTY = 30;
-static const float HEAD_PENALTY = 30;
 
 // A step is this many parts, which run side by side, whatever the number of threads.
 enum { PARTS = 4, PART_DRILLS = 8 };
@@ -196,7 +196,7 @@ static void learn_part(void *context, size_t part, Arena *scratch) {
     float share = (float)step->count / PARTS / (float)blender->drills->len;
     vector_add(of_hidden, share * PENALTY, blend->hidden, blend->n_signals * HIDDEN);
     for (size_t at = 0; at < blender->heads->columns; at += head_size(blend->n_signals))
-        vector_add(of_heads + at, share * HEAD_PENALTY, blend->heads + at, HIDDEN);
+        vector_add(of_heads + at, share * PENALTY, blend->heads + at, HIDDEN);
 }
 
 static void learn_epoch(Blender *blender, Step *step, const uint32_t *order, size_t count,

@@ -18,9 +18,9 @@ typedef struct {
     Lesson lesson;
     SparseMatrix facts;
     bool seated[N_MEMBERS];
-    Arrays lasting; // the network's, and those of the members that one fit serves
-    Arrays once[N_MEMBERS];
-    Arrays latest; // of the other members, from the last fit
+    Arrays network;
+    Arrays once[N_MEMBERS]; // of each member that one fit serves
+    Arrays latest;          // of the other members, from the last fit
     Arrays put_aside;
     double fit_seconds; // that the last fit took
     Panel layout;       // of the folds; only its seats' signals and its trust are read
@@ -40,8 +40,10 @@ static bool fit_members(Committee *committee, const Dataset *data, Error *error)
         Arrays *arrays = member->graph_only ? &committee->once[number] : &committee->latest;
         if (!committee->seated[number] || (member->graph_only && arrays->count))
             continue;
-        if (!watch_continue(committee->lesson.watch, error) ||
-            !member->fit(&material, arrays, error))
+        if (!member->fit)
+            arrays_add(arrays, member->name, ARRAY_FLOAT, 1, 1, NULL);
+        else if (!watch_continue(committee->lesson.watch, error) ||
+                 !member->fit(&material, arrays, error))
             return false;
     }
     committee->fit_seconds = (double)(g_get_monotonic_time() - started) / SECOND;
@@ -61,7 +63,7 @@ static void copy_arrays(const Arrays *from, Arrays *arrays) {
 
 void committee_freeze(void *student, Arrays *arrays) {
     const Committee *committee = student;
-    copy_arrays(&committee->lasting, arrays);
+    copy_arrays(&committee->network, arrays);
     copy_arrays(&committee->latest, arrays);
     for (size_t number = 0; number < N_MEMBERS; number++)
         if (committee->seated[number])
@@ -154,7 +156,7 @@ static bool fit_network(Committee *committee, GPtrArray *drills, Error *error) {
     // Likes tell what people find by themselves, and impressions what is worth showing them.
     if (impressions_suffice(lesson->all))
         blender_lean_on_clicks(blender, 0.5F);
-    blender_store(blender, &committee->lasting);
+    blender_store(blender, &committee->network);
     return true;
 }
 
@@ -211,7 +213,7 @@ void committee_dismiss(void *student) {
     Committee *committee = student;
     sparse_matrix_clear(&committee->facts);
     arrays_clear(&committee->put_aside);
-    arrays_clear(&committee->lasting);
+    arrays_clear(&committee->network);
     arrays_clear(&committee->latest);
     for (size_t number = 0; number < N_MEMBERS; number++)
         arrays_clear(&committee->once[number]);

@@ -1,4 +1,4 @@
-// Two members that only count. `popularity` describes the item and its audience, and `history` the
+// Two members that only count. `item_counts` describes the item and its audience, and `history` the
 // person, so that the network can weigh the other members by how much each has to go on.
 #include <math.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 static bool fit_popularity(const Material *material, Arrays *arrays, G_GNUC_UNUSED Error *error) {
     const Dataset *data = material->data;
     float *counts =
-        arrays_add(arrays, POPULARITY_MEMBER.name, ARRAY_FLOAT, data->n_items, COUNTS, NULL)
+        arrays_add(arrays, ITEM_COUNTS_MEMBER.name, ARRAY_FLOAT, data->n_items, COUNTS, NULL)
             ->values;
     for (Id user = 0; user < data->n_users; user++) {
         float activity = log1pf((float)rows_length(&data->likes, user));
@@ -31,15 +31,9 @@ static bool fit_popularity(const Material *material, Arrays *arrays, G_GNUC_UNUS
     return true;
 }
 
-static bool fit_history(G_GNUC_UNUSED const Material *material, Arrays *arrays,
-                        G_GNUC_UNUSED Error *error) {
-    arrays_add(arrays, HISTORY_MEMBER.name, ARRAY_FLOAT, 1, 1, NULL);
-    return true;
-}
-
 static const void *open_counts(const Setting *setting, Shelf *shelf, Arena *arena) {
     Counted counted = {.counts =
-                           shelf_floats(shelf, POPULARITY_MEMBER.name, setting->n_items, COUNTS)};
+                           shelf_floats(shelf, ITEM_COUNTS_MEMBER.name, setting->n_items, COUNTS)};
     return arena_copy(arena, &counted, 1, sizeof counted);
 }
 
@@ -80,7 +74,7 @@ static void describe_history(const void *pointer, G_GNUC_UNUSED const Id *items,
     }
 }
 
-const Member POPULARITY_MEMBER = {
+const Member ITEM_COUNTS_MEMBER = {
     .name = "item_counts",
     .essential = true,
     .needs_likes = true,
@@ -95,7 +89,6 @@ const Member POPULARITY_MEMBER = {
 const Member HISTORY_MEMBER = {
     .name = "history",
     .essential = true,
-    .fit = fit_history,
     .n_signals = 3,
     .prepare = prepare,
     .describe = describe_history,

@@ -26,9 +26,11 @@ static const float NEW_ITEM_SHARE = 0.25F;
 static const size_t DRILL_SHORTLIST = 200;
 static const float SURE_RANKS = 8;
 static const size_t RANDOM_ITEMS = 20;
+
+// A list has this many likes at the most, or with times the next few. Together they weigh as the
+// root of their number, so that long histories do not drown short ones.
 static const uint32_t MOST_LIKED = 16;
 static const uint32_t NEXT_LIKES = 2;
-static const float LIKED_POWER = 0.5F;
 enum { MOST_IGNORED = 48 };
 
 // ---- What a fold hides
@@ -237,7 +239,7 @@ static Drill *sample_list(const Hearing *hearing, const Moment *moment, bool as_
         return NULL;
 
     Drill *drill = list_finish(&list, as_new, arena);
-    drill->like_weight = powf((float)list.liked, -LIKED_POWER);
+    drill->like_weight = 1 / sqrtf((float)list.liked);
     // In the world, a like stands against one random unliked item.
     float unliked = (float)(n_items - moment->known.count);
     drill->click_shift = logf(unliked / (drill->like_weight * (float)list.liked));

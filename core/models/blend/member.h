@@ -28,7 +28,8 @@ struct Member {
     bool graph_only;  // it does not learn from likes, so one fit serves every fold
     bool needs_likes; // its signals are zero for an item that nobody has liked
     bool (*suits)(const Material *material); // NULL suits all data
-    // Adds to `arrays`, which hold those of the members before it.
+    // Adds to `arrays`, which hold those of the members before it. Without it, a stand-in marks
+    // the member as present.
     bool (*fit)(const Material *material, Arrays *arrays, Error *error);
 
     // ---- A member whose array is an item-to-item table proposes candidates. Each use gives two
@@ -57,8 +58,8 @@ struct Member {
 };
 
 extern const Member EASE_MEMBER, WALK_MEMBER, SEQUEL_MEMBER, KIN_MEMBER, SPECTRUM_MEMBER,
-    PORTRAIT_MEMBER, PEERS_MEMBER, POPULARITY_MEMBER, HISTORY_MEMBER, TREND_MEMBER, SHOWINGS_MEMBER,
-    GUEST_MEMBER;
+    PORTRAIT_MEMBER, PEERS_MEMBER, ITEM_COUNTS_MEMBER, HISTORY_MEMBER, TREND_MEMBER,
+    SHOWINGS_MEMBER, GUEST_MEMBER;
 
 // How members read a whole history, and its last few likes.
 #define WHOLE_HISTORY                                                                              \

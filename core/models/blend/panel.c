@@ -4,13 +4,14 @@
 
 #include "core/math/vector.h"
 
-// `portrait` builds on `spectrum`, and `history` on `popularity`.
+// `portrait` builds on `spectrum`, and `history` on `item_counts`.
 const Member *const MEMBERS[N_MEMBERS] = {
     &EASE_MEMBER,     &WALK_MEMBER,     &SEQUEL_MEMBER,   &KIN_MEMBER,
-    &SPECTRUM_MEMBER, &PORTRAIT_MEMBER, &PEERS_MEMBER,    &POPULARITY_MEMBER,
+    &SPECTRUM_MEMBER, &PORTRAIT_MEMBER, &PEERS_MEMBER,    &ITEM_COUNTS_MEMBER,
     &HISTORY_MEMBER,  &TREND_MEMBER,    &SHOWINGS_MEMBER, &GUEST_MEMBER,
 };
 
+// Brings a telling share of the length of all sums to about 10.
 static const float RELATIVE_GAIN = 50;
 
 // This share of a shortlist is kept for popular items, whatever the tables say.

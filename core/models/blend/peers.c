@@ -7,9 +7,10 @@
 #include "core/models/blend/member.h"
 
 static const size_t MOST_PEERS = 40;
-static const float PEER_POWER = 2;
+
+// A shared like counts for its fans to the minus this power, and a peer's vote for the square of
+// the resemblance.
 static const float RARITY_POWER = 0.3F;
-static const float PEER_LENGTH_POWER = 0.5F;
 
 // The search reads this many fans at the most, and starts with those of the rarest likes.
 static const size_t MOST_VISITS = 8000;
@@ -21,20 +22,13 @@ typedef struct {
     const float *ones;  // [MOST_VISITS]
 } Crowd;
 
-static bool fit(G_GNUC_UNUSED const Material *material, Arrays *arrays,
-                G_GNUC_UNUSED Error *error) {
-    arrays_add(arrays, PEERS_MEMBER.name, ARRAY_FLOAT, 1, 1, NULL);
-    return true;
-}
-
 static const void *open_crowd(const Setting *setting, G_GNUC_UNUSED Shelf *shelf, Arena *arena) {
     float *ones = arena_new(arena, float, MOST_VISITS);
     for (size_t i = 0; i < MOST_VISITS; i++)
         ones[i] = 1;
     Crowd crowd = {setting, arena_new(arena, float, setting->n_users), ones};
     for (Id user = 0; user < setting->n_users; user++)
-        crowd.user_scales[user] =
-            powf((float)rows_length(&setting->likes, user) + 2, -PEER_LENGTH_POWER);
+        crowd.user_scales[user] = 1 / sqrtf((float)rows_length(&setting->likes, user) + 2);
     return arena_copy(arena, &crowd, 1, sizeof crowd);
 }
 
@@ -78,7 +72,7 @@ static const void *prepare(const void *state, const Taste *taste, Arena *arena) 
     float total = 0;
     for (size_t i = 0; i < peers.count; i++) {
         terms += MIN(rows_length(likes, tally_id(&users, peers.places[i])), PEER_LIKES);
-        total += peers.values[i] = powf(peers.values[i], PEER_POWER);
+        total += peers.values[i] *= peers.values[i];
     }
 
     Tally votes = tally_new(crowd->setting->n_items, 1, terms, terms, arena);
@@ -102,7 +96,6 @@ static void describe(const void *query, const Id *items, size_t count, float *si
 const Member PEERS_MEMBER = {
     .name = "peers",
     .needs_likes = true,
-    .fit = fit,
     .n_signals = 2,
     .trust = {0, 0.2F},
     .prepare = prepare,

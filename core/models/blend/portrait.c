@@ -7,7 +7,6 @@
 #include "core/models/blend/spectrum.h"
 
 static const size_t PORTRAIT_COMPONENTS = 32;
-static const float PORTRAIT_GAIN = 1;
 
 // An entity counts as having this many more items, which are average in every way.
 static const float AVERAGE_ITEMS = 10;
@@ -142,7 +141,7 @@ VECTORISED static void describe(const void *pointer, const Id *items, size_t cou
     }
     // The expected chance of a like, less that of an average item: as it is, and in proportion.
     squash(signals + TRAITS * count, count, 30);
-    squash(signals + (TRAITS + 1) * count, count, PORTRAIT_GAIN);
+    squash(signals + (TRAITS + 1) * count, count, 1);
 }
 
 const Member PORTRAIT_MEMBER = {

@@ -8,9 +8,10 @@ enum { REACH = 10 };
 static const size_t SEQUEL_LINKS = 256;
 static const float STEP_DECAY = 0.8F;
 static const float BACKWARD_SHARE = 0.4F;
-static const float SEQUEL_POWER = 0.3F;
-static const float SEQUEL_SHRINK = 10;
-static const float SEQUEL_FROM = 0.7F;
+
+// A sequel counts for the fans of the earlier item and those of the later one, each with
+// EXTRA_FANS more and to the minus this power.
+static const float EARLIER_POWER = 0.7F, LATER_POWER = 0.3F, EXTRA_FANS = 10;
 
 typedef struct {
     const Dataset *data;
@@ -23,7 +24,7 @@ static size_t add_sequels(const void *context, Id item, Tally *tally) {
     const Sequels *sequels = context;
     const Dataset *data = sequels->data;
     uint32_t count = rows_length(&data->fans, item);
-    float share = powf((float)count + SEQUEL_SHRINK, -SEQUEL_FROM);
+    float share = powf((float)count + EXTRA_FANS, -EARLIER_POWER);
     for (uint32_t i = 0; i < count; i++) {
         Id user = rows_at(&data->fans, item)[i];
         uint32_t place = rows_at(&sequels->places, item)[i];
@@ -44,8 +45,7 @@ static bool fit(const Material *material, Arrays *arrays, Error *error) {
         places[next[data->likes.ids[at]]++] = at;
     g_autofree float *penalties = g_new(float, data->n_items);
     for (Id item = 0; item < data->n_items; item++)
-        penalties[item] =
-            powf((float)rows_length(&data->fans, item) + SEQUEL_SHRINK, -SEQUEL_POWER);
+        penalties[item] = powf((float)rows_length(&data->fans, item) + EXTRA_FANS, -LATER_POWER);
 
     Sequels sequels = {.data = data,
                        .places = {data->n_items, data->fans.start, places},

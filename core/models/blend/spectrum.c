@@ -12,19 +12,18 @@
 static const size_t MOST_COMPONENTS = 64;
 static const size_t MOST_VALUES = 24000000; // of all the vectors together
 static const size_t ITERATIONS = 5;
-static const float ITEM_POWER = 0.5F;
-static const float ITEM_SHRINK = 5;
-static const float SPECTRUM_USER_POWER = 0.5F;
+static const float EXTRA_FANS = 5; // keeps items with a fan or two from taking components
 enum { SPARE_COMPONENTS = 8 };
 
-static SparseMatrix normalised_likes(const Dataset *data, const float *item_scales) {
-    SparseMatrix likes = {data->likes, g_new(float, rows_total(&data->likes) + 1UL)};
+// Beside data->likes.ids.
+static float *normalised_likes(const Dataset *data, const float *item_scales) {
+    float *values = g_new(float, rows_total(&data->likes) + 1UL);
     for (Id user = 0; user < data->n_users; user++) {
-        float scale = powf((float)rows_length(&data->likes, user), -SPECTRUM_USER_POWER);
+        float scale = 1 / sqrtf((float)rows_length(&data->likes, user));
         for (uint32_t at = data->likes.start[user]; at < data->likes.start[user + 1]; at++)
-            likes.values[at] = scale * item_scales[data->likes.ids[at]];
+            values[at] = scale * item_scales[data->likes.ids[at]];
     }
-    return likes;
+    return values;
 }
 
 // Writes an orthonormal basis of the columns of `spanning`, the longest direction first. Directions
@@ -49,8 +48,8 @@ static void orthonormalise(const float *spanning, int rows, int width, float *ba
 static bool iterate(const Material *material, const float *item_scales, size_t width, float *basis,
                     Error *error) {
     const Dataset *data = material->data;
-    SparseMatrix likes = normalised_likes(data, item_scales);
-    g_autofree float *borrowing = likes.values;
+    g_autofree float *values = normalised_likes(data, item_scales);
+    SparseMatrix likes = {data->likes, values};
     g_auto(SparseMatrix) fans = sparse_matrix_transpose(&likes, data->n_items);
     g_autofree float *users = g_new(float, data->n_users *width);
     g_autofree float *items = g_new(float, data->n_items *width);
@@ -75,7 +74,7 @@ static bool fit(const Material *material, Arrays *arrays, Error *error) {
     size_t width = size + SPARE_COMPONENTS;
     g_autofree float *scales = g_new(float, data->n_items);
     for (Id item = 0; item < data->n_items; item++)
-        scales[item] = powf((float)rows_length(&data->fans, item) + ITEM_SHRINK, -ITEM_POWER);
+        scales[item] = 1 / sqrtf((float)rows_length(&data->fans, item) + EXTRA_FANS);
     g_autofree float *basis = g_new(float, data->n_items *width);
     if (!iterate(material, scales, width, basis, error))
         return false;

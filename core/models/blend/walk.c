@@ -5,9 +5,10 @@
 #include "core/models/blend/member.h"
 
 static const size_t WALK_LINKS = 128;
-static const float ARRIVAL_POWER = 0.4F;
-static const float DEPARTURE_POWER = 0.8F;
-static const float USER_POWER = 0.8F;
+
+// A walk counts for the fans of its first item, the likes of its user and the fans of its last
+// item, each to the minus this power.
+static const float DEPARTURE_POWER = 0.8F, USER_POWER = 0.8F, ARRIVAL_POWER = 0.4F;
 
 // The walks through this many fans stand for those through all.
 static const uint32_t MOST_FANS = 1000;
