@@ -123,7 +123,7 @@ bool view_recommendable(const View *view, Id node);
 size_t view_item_log_length(const View *view);
 Id view_item_log(const View *view, size_t position);
 
-// How many users like the item, plus how many like each of its aliases.
+// How many users like the item, under any of its aliases.
 uint32_t view_popularity(const View *view, Id item);
 
 // ---- The graph: triples and the edges that attributes make, each readable from both ends

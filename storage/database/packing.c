@@ -96,7 +96,7 @@ void pack_events(Blob *batch, Id user, const History *history, uint32_t first, u
     put_number(batch, count);
     for (uint32_t i = first; i < first + count; i++) {
         Event event = history_event(history, i);
-        put_event(batch, &event, i > first ? history->events[i - 1].type : 0);
+        put_event(batch, &event, i > first ? history_at(history, i - 1)->type : 0);
     }
 }
 

@@ -111,7 +111,8 @@ static void repack_user(void *key, void *list, void *context) {
         uint32_t start = history_find(history, &stored->events[i]);
         if (start < end)
             continue;
-        for (end = start; end < history->count && history->events[end].batch == rewrite->batch;)
+        for (end = start;
+             end < history->count && history_at(history, end)->batch == rewrite->batch;)
             end++;
         if (end > start)
             pack_events(&rewrite->blob, user, history, start, end - start);

@@ -91,6 +91,7 @@ static size_t intern_events(Session *session, const Write *write, uint64_t batch
 static bool add_events(Session *session, Write *write, Error *error) {
     Draft *draft = session->draft;
     uint64_t batch = session_number(session, 1);
+    session->now++; // or equal events of two requests in one commit would be taken for repeats
     g_autofree Posted *posted = g_new(Posted, write->count);
     size_t count = intern_events(session, write, batch, posted);
     if (!check_type_count(&draft->view, error))
@@ -228,7 +229,8 @@ static bool erase_user(Session *session, Write *write, Error *error) {
 
     // An event dated a little ahead of the clock must not come back either.
     const History *history = state_history(&draft->view, user);
-    Time time = MAX(session->now, history ? history->events[history->count - 1].time : NO_TIME);
+    Time time =
+        MAX(session->now, history ? history_at(history, history->count - 1)->time : NO_TIME);
     Id identity = user;
     do {
         if (!erase_identity(session, identity, time, error))

@@ -333,6 +333,36 @@ static void an_alias_counts_for_its_item_even_a_deleted_one(void **state) {
     assert_int_equal(view_counts(publish(world))->items, 0);
 }
 
+static void a_user_who_likes_two_variants_counts_once(void **state) {
+    World *world = *state;
+    happen(world, "ann", "s", "buy", 1, NAN);
+    happen(world, "ann", "a", "view", 2, NAN);
+    happen(world, "bob", "s", "buy", 1, NAN);
+    happen(world, "bob", "a", "refund", 2, NAN);
+    put(world, "a", NULL, NULL, "s");
+    assert_int_equal(popularity(world, "a"), 1);
+    happen(world, "ann", "s", "buy", 3, NAN);
+    assert_int_equal(popularity(world, "a"), 1);
+    put(world, "a", NULL, NULL, NULL);
+    assert_int_equal(popularity(world, "a"), 1);
+    assert_int_equal(popularity(world, "s"), 2);
+}
+
+static void an_alias_made_aside_counts_the_events_that_came_meanwhile(void **state) {
+    World *world = *state;
+    draft_intern(world->draft, NAMES_NODES, "a");
+    draft_intern(world->draft, NAMES_NODES, "s");
+    publish(world);
+    g_autoptr(Hold) hold = live_hold(world->live);
+    g_autoptr(Draft) aside = draft_new();
+    draft_begin(aside, world->live, hold_view(hold));
+    put(&(World){.draft = aside}, "a", NULL, NULL, "s");
+    happen(world, "ann", "s", "buy", 1, NAN);
+    publish(world);
+    draft_adopt(world->draft, aside, NULL);
+    assert_int_equal(popularity(world, "a"), 1);
+}
+
 static void labels_links_and_prose_make_no_edges(G_GNUC_UNUSED void **state) {
     const char *describing[] = {"genre", "Brand Name",   "director",
                                 "Tags",  "record_label", "catégorie"};
@@ -347,6 +377,53 @@ static void labels_links_and_prose_make_no_edges(G_GNUC_UNUSED void **state) {
     assert_false(text_describes("covers/17.JPG"));
     assert_false(
         text_describes("A crew far from home answers a call and comes to regret it very much"));
+}
+
+// ---- Long histories
+
+static void a_long_history_finds_its_repeats_and_counts_its_likes(void **state) {
+    enum { ITEMS = 1500, SECONDS = 2000, TYPES = 3 };
+    static const char *const NAMES[TYPES] = {"view", "dislike", "impression"};
+    World *world = *state;
+    Rng rng = rng_new(1, 0);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    uint32_t past[4000];
+    put(world, "0", NULL, NULL, "1");
+    for (uint32_t step = 0; step < G_N_ELEMENTS(past); step++) {
+        uint32_t second = rng_below(&rng, 50) ? step / 2 : rng_below(&rng, SECONDS);
+        uint32_t item = rng_below(&rng, rng_below(&rng, 2) ? ITEMS : 4);
+        uint32_t event = (second * ITEMS + item) * TYPES + rng_below(&rng, TYPES);
+        event = past[step] = step % 10 == 9 ? past[rng_below(&rng, step)] : event;
+        g_autofree char *name = g_strdup_printf("%u", event / TYPES % ITEMS);
+        assert_int_equal(
+            happen(world, "ann", name, NAMES[event % TYPES], (int)(event / TYPES / ITEMS), NAN),
+            g_hash_table_add(known, GUINT_TO_POINTER(event)));
+        if (step % 3 == 0)
+            publish(world);
+    }
+    const View *view = publish(world);
+    assert_int_equal(view_event_count(view, 0), g_hash_table_size(known));
+    for (size_t i = 1; i < view_event_count(view, 0); i++)
+        assert_true(view_event(view, 0, i - 1).time <= view_event(view, 0, i).time);
+    Likes likes = view_likes(view, 0, &world->arena);
+    bool liked[ITEMS] = {false};
+    for (size_t i = 0; i < likes.count; i++)
+        liked[likes.items[i]] = true;
+    for (Id node = 0; node < view_node_limit(view); node++)
+        assert_int_equal(view_popularity(view, node), liked[node]);
+}
+
+static void a_recent_event_copies_only_the_end_of_a_long_history(void **state) {
+    World *world = *state;
+    rate_much(world, 1, 2 * PART_EVENTS + 10, 4);
+    publish(world);
+    g_autoptr(Hold) hold = live_hold(world->live);
+    happen(world, "crowd", "a", "view", 2 * PART_EVENTS + 5, NAN);
+    const History *before = state_history(hold_view(hold), 0);
+    const History *after = state_history(publish(world), 0);
+    assert_int_equal(after->count, before->count + 1);
+    assert_ptr_equal(history_at(after, 2 * PART_EVENTS - 1),
+                     history_at(before, 2 * PART_EVENTS - 1));
 }
 
 #define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -367,7 +444,11 @@ int main(void) {
         WORLD_TEST(an_edge_lasts_while_a_fact_or_an_attribute_says_so),
         WORLD_TEST(a_category_in_digits_is_not_the_item_with_that_id),
         WORLD_TEST(an_alias_counts_for_its_item_even_a_deleted_one),
+        WORLD_TEST(a_user_who_likes_two_variants_counts_once),
+        WORLD_TEST(an_alias_made_aside_counts_the_events_that_came_meanwhile),
         cmocka_unit_test(labels_links_and_prose_make_no_edges),
+        WORLD_TEST(a_long_history_finds_its_repeats_and_counts_its_likes),
+        WORLD_TEST(a_recent_event_copies_only_the_end_of_a_long_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,7 +109,21 @@ static void assert_follows(Site *site, Replay *follower) {
     assert_string_equal(found, expected);
 }
 
+static void assert_popularity_counts_likes(Site *site) {
+    g_autoptr(Hold) hold = live_hold(store_live(site->store));
+    const View *view = hold_view(hold);
+    uint32_t *likers = arena_new0(&site->arena, uint32_t, view_node_limit(view));
+    for (Id user = 0; user < view_user_limit(view); user++) {
+        Likes likes = view_likes(view, user, &site->arena);
+        for (size_t i = 0; i < likes.count; i++)
+            likers[likes.items[i]]++;
+    }
+    for (Id node = 0; node < view_node_limit(view); node++)
+        assert_int_equal(view_popularity(view, node), likers[node]);
+}
+
 static void assert_loads(Site *site) {
+    assert_popularity_counts_likes(site);
     Replay fresh;
     replay_init(&fresh, NULL);
     assert_follows(site, &fresh);
@@ -246,7 +260,7 @@ static void the_writer_a_replica_and_a_restart_agree(void **state) {
 enum { CROWD = 70000 }; // more than one transaction's worth
 
 static EventInput nth_event(int n, char user[16]) {
-    g_snprintf(user, 16, "u%d", n % 500);
+    g_snprintf(user, 16, "u%d", n % 7 ? n % 500 : 0); // one has a history of several parts
     return (EventInput){user, n % 3 ? "a" : "b", .time = n * SECOND, .value = NO_VALUE};
 }
 
@@ -365,7 +379,7 @@ static void a_full_queue_refuses_and_a_bad_write_fails_alone(void **state) {
     Write *writes = arena_new(&site->arena, Write, MAX_QUEUED_WRITES + 1);
     EventInput *events = arena_new(&site->arena, EventInput, MAX_QUEUED_WRITES + 1);
     for (int n = 0; n <= MAX_QUEUED_WRITES; n++) {
-        events[n] = (EventInput){any(site, "u", 500), "i", .time = n, .value = NO_VALUE};
+        events[n] = (EventInput){any(site, "u", 500), "i", .time = NO_TIME, .value = NO_VALUE};
         writes[n] = n == BAD ? (Write){WRITE_PATCH_ITEMS, 2, .items = half_right}
                              : (Write){WRITE_EVENTS, 1, .events = &events[n]};
         writes[n].done = note_finish;

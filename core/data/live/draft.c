@@ -1,8 +1,5 @@
 #include "core/data/live/draft.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static GArray *list_of(size_t size) {
     return g_array_new(false, false, (guint)size);
 }
@@ -34,7 +31,7 @@ void draft_discard(Draft *draft) {
     census_reset(&draft->census);
     arena_reset(&draft->scratch);
     each_list(draft, empty_list);
-    draft->misjudged = draft->data_changed = draft->catalogue_changed = false;
+    draft->data_changed = draft->catalogue_changed = false;
 }
 
 void draft_free(Draft *draft) {
@@ -72,22 +69,6 @@ Id draft_intern(Draft *draft, NameKind kind, const char *name) {
     return id == NO_ID ? draft_append_name(draft, kind, name) : id;
 }
 
-int id_compare(const void *a, const void *b) {
-    Id left = *(const Id *)a, right = *(const Id *)b;
-    return (left > right) - (left < right);
-}
-
-size_t sort_unique(void *values, size_t count, size_t size, GCompareFunc compare) {
-    if (count > 1)
-        qsort(values, count, size, compare);
-    char *bytes = values;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!kept || compare(bytes + (kept - 1) * size, bytes + i * size) != 0)
-            memmove(bytes + kept++ * size, bytes + i * size, size);
-    return kept;
-}
-
 // ---- What is derived
 
 static unsigned status_of(const View *view, Id node) {
@@ -116,9 +97,7 @@ static void settle_node(Draft *draft, Id node) {
 
 void draft_settle(Draft *draft) {
     View *view = &draft->view;
-    census_apply(&draft->census, view, &draft->edit, draft->misjudged, draft->unsettled,
-                 &draft->scratch);
-    draft->misjudged = false;
+    census_apply(&draft->census, view, &draft->edit, draft->unsettled, &draft->scratch);
     for (guint i = 0; i < draft->unsettled->len; i++)
         settle_node(draft, g_array_index(draft->unsettled, Id, i));
     g_array_set_size(draft->unsettled, 0);
@@ -146,9 +125,15 @@ void draft_publish(Draft *draft, Live *live) {
 uint64_t draft_adopt(Draft *draft, Draft *aside, const Selection *own) {
     edit_absorb(&draft->edit, &aside->edit);
     census_absorb(&draft->census, &aside->census, &draft->view);
+    for (guint i = 0; i < aside->unsettled->len; i++) {
+        Id node = g_array_index(aside->unsettled, Id, i);
+        census_move_alias(&draft->census, &draft->view, node,
+                          view_current_node(&aside->view, node));
+    }
     g_array_append_vals(draft->unsettled, aside->unsettled->data, aside->unsettled->len);
     draft->view.catalogue = aside->view.catalogue;
-    draft->misjudged |= aside->view.rating_scale != draft->view.rating_scale;
+    if (aside->view.rating_scale != draft->view.rating_scale)
+        census_doubt_all(&draft->census, &draft->view);
     draft->data_changed |= aside->data_changed;
     draft->catalogue_changed |= aside->catalogue_changed;
     uint64_t repeats = draft_adopt_histories(draft, aside->prepared, own);

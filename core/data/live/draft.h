@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/data/live/census.h"
+#include "core/data/live/sorting.h"
 
 typedef struct {
     View view;
@@ -13,7 +14,6 @@ typedef struct {
     Arena scratch;
     GArray *unsettled; // of Id: nodes whose status may have changed
     GArray *prepared;  // of Prepared
-    bool misjudged;    // as census_apply has it
     bool data_changed, catalogue_changed;
 
     // What storage has yet to mirror. It empties these lists.
@@ -109,7 +109,3 @@ uint64_t draft_adopt(Draft *draft, Draft *aside, const Selection *own);
 
 // The part of draft_adopt that concerns histories.
 uint64_t draft_adopt_histories(Draft *draft, const GArray *prepared, const Selection *own);
-
-// Sorts, drops repeats and returns the new count.
-size_t sort_unique(void *values, size_t count, size_t size, GCompareFunc compare);
-int id_compare(const void *a, const void *b);

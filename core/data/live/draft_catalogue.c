@@ -112,18 +112,27 @@ static void set_own_edges(Draft *draft, Id node, const Record *record, const Rec
     }
 }
 
-static void set_owner(Draft *draft, Id alias, Id owner_plus_one) {
-    *table_put(draft->view.catalogue.alias_of, &draft->edit, alias) = owner_plus_one;
+// An alias that is its own owner is an alias no more.
+static void set_owner(Draft *draft, Id alias, Id owner) {
+    if (view_current_node(&draft->view, alias) == owner)
+        return;
+    census_move_alias(&draft->census, &draft->view, alias, owner);
+    *table_put(draft->view.catalogue.alias_of, &draft->edit, alias) =
+        owner == alias ? 0 : owner + 1;
     unsettle(draft, alias);
 }
 
 static void swap_aliases(Draft *draft, Id node, const Item *old, const Item *item) {
     // Replay may meet the new owner's record before the old owner's.
-    for (size_t i = 0; i < old->n_aliases; i++)
-        if (view_current_node(&draft->view, old->aliases[i]) == node)
-            set_owner(draft, old->aliases[i], 0);
+    for (size_t i = 0; i < old->n_aliases; i++) {
+        const Id *alias = &old->aliases[i];
+        if (view_current_node(&draft->view, *alias) == node &&
+            !(item->n_aliases &&
+              bsearch(alias, item->aliases, item->n_aliases, sizeof *alias, id_compare)))
+            set_owner(draft, *alias, *alias);
+    }
     for (size_t i = 0; i < item->n_aliases; i++)
-        set_owner(draft, item->aliases[i], node + 1);
+        set_owner(draft, item->aliases[i], node);
 }
 
 bool draft_set_record(Draft *draft, Id node, Record record) {

@@ -14,7 +14,7 @@ static void count_swap(Draft *draft, const History *old, const History *history)
 }
 
 static void install(Draft *draft, Id user, const History *history) {
-    edit_drop(&draft->edit, state_history(&draft->view, user));
+    history_drop(&draft->edit, state_history(&draft->view, user), history);
     own_user(draft, user)->history = history;
 }
 
@@ -23,10 +23,16 @@ static void set_history(Draft *draft, Id user, const History *history) {
     install(draft, user, history);
 }
 
+static const History *join(Draft *draft, const History *held, const History *added) {
+    const History *joined = history_join(&draft->edit, held, added);
+    census_count_added(&draft->census, &draft->view, held, added, joined, &draft->scratch);
+    draft->data_changed = true;
+    return joined;
+}
+
 void draft_add_events(Draft *draft, Id user, const History *added) {
-    const History *held = state_history(&draft->view, user);
     if (added->count)
-        set_history(draft, user, history_join(&draft->edit, held, added));
+        install(draft, user, join(draft, state_history(&draft->view, user), added));
 }
 
 uint32_t draft_drop_repeats(Draft *draft, Id user, History *list) {
@@ -55,26 +61,24 @@ static bool is_selected(const Selection *selection, const PackedEvent *event) {
 static History extract(const History *history, const Selection *selection, bool selected) {
     History list = {0};
     for (uint32_t i = 0; i < history_count(history); i++)
-        if (is_selected(selection, &history->events[i]) == selected) {
-            Event event = history_event(history, i);
-            history_append(&list, &event);
-        }
+        if (is_selected(selection, history_at(history, i)) == selected)
+            history_append_from(&list, history, i);
     return list;
 }
 
 static uint32_t count_selected(const History *history, const Selection *selection) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < history_count(history); i++)
-        count += is_selected(selection, &history->events[i]);
+        count += is_selected(selection, history_at(history, i));
     return count;
 }
 
 static void note_batches(Draft *draft, const History *history, const Selection *selection) {
     GArray *batches = draft->changed_batches;
     for (uint32_t i = 0; i < history_count(history); i++) {
-        uint64_t batch = history->events[i].batch;
+        uint64_t batch = history_at(history, i)->batch;
         bool noted = batches->len && g_array_index(batches, uint64_t, batches->len - 1) == batch;
-        if (!noted && is_selected(selection, &history->events[i]))
+        if (!noted && is_selected(selection, history_at(history, i)))
             g_array_append_val(batches, batch);
     }
 }
@@ -151,8 +155,7 @@ void draft_prepare_events(Draft *aside, Id user, const History *added) {
     if (!added->count)
         return;
     Prepared prepared = {.user = user, .base = state_history(&aside->view, user)};
-    prepared.joined = history_join(&aside->edit, prepared.base, added);
-    count_swap(aside, prepared.base, prepared.joined);
+    prepared.joined = join(aside, prepared.base, added);
     g_array_append_val(aside->prepared, prepared);
 }
 
@@ -163,7 +166,7 @@ static uint32_t prepare_again(Draft *draft, const Prepared *prepared, const Sele
     if (repeats)
         note_batches(draft, prepared->joined, own);
     count_swap(draft, prepared->joined, prepared->base);
-    edit_drop(&draft->edit, prepared->joined);
+    history_drop(&draft->edit, prepared->joined, prepared->base);
     draft_add_events(draft, prepared->user, &added);
     return repeats;
 }

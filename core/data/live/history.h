@@ -1,14 +1,18 @@
 // One user's events, at 24 bytes each.
 //
-// A History is either a list that its owner appends to and clears, or a block in a View, made by
+// A History is either a list that its owner appends to and clears, or lies in a View, made by
 // history_join. Those are sorted by time and then by batch, and NULL stands for an empty one.
+//
+// A long one in a View is cut into parts, which it shares with its predecessor up to the first new
+// event. Each full part has a sieve, a Bloom filter that lets most searches pass it by. So adding a
+// recent event costs about the same however many the user has.
 #pragma once
 
 #include "core/base/arena.h"
 #include "core/data/live/names.h"
 #include "core/data/view.h"
 
-enum { MAX_EVENT_TYPES = UINT16_MAX, MAX_HISTORY_BYTES = 1 << 30 };
+enum { MAX_EVENT_TYPES = UINT16_MAX, MAX_HISTORY_BYTES = 1 << 30, PART_EVENTS = 1024 };
 
 typedef struct {
     Time time;
@@ -23,12 +27,16 @@ typedef struct {
     uint64_t batch : 45; // the sequence number of the stored batch that holds it
 } PackedEvent;
 
-typedef struct {
-    PackedEvent *events;
-    char *notes;
+typedef struct History History;
+struct History {
+    PackedEvent *events; // NULL where there are parts
+    union {
+        char *notes;
+        const History **parts; // each of PART_EVENTS events, but for the last
+    };
     uint32_t count, note_bytes;
     uint32_t capacity, note_capacity; // of a list
-} History;
+};
 
 typedef struct {
     Time time;
@@ -47,11 +55,25 @@ static inline size_t history_bytes(const History *history) {
     return history ? history->count * sizeof(PackedEvent) + history->note_bytes : 0;
 }
 
+// The part that holds a position of a history in a View. A short one is its own only part.
+static inline const History *history_part(const History *history, uint32_t position) {
+    return history->events ? history : history->parts[position / PART_EVENTS];
+}
+
+static inline const PackedEvent *history_at(const History *history, uint32_t position) {
+    return history->events ? &history->events[position]
+                           : &history_part(history, position)->events[position % PART_EVENTS];
+}
+
 Event history_event(const History *history, uint32_t position);
 double history_value(const History *history, uint32_t position);
 
+// False when no event of the part names this very node.
+bool part_may_name(const History *part, Id node);
+
 void history_reserve(History *list, uint32_t more);
 void history_append(History *list, const Event *event);
+void history_append_from(History *list, const History *from, uint32_t position);
 void history_clear(History *list);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 
@@ -66,5 +88,8 @@ uint32_t history_find(const History *history, const PackedEvent *event);
 uint32_t history_drop_repeats(History *list, const History *held, const Names *keyed,
                               Arena *scratch);
 
-// Both are sorted. Where events tie, those of `held` come first.
+// Both are sorted, and with `held` there is something to add. Where events tie, `held` comes first.
 const History *history_join(Edit *edit, const History *held, const History *added);
+
+// Drops the blocks of `history` that `kept` does not share. Either may be NULL.
+void history_drop(Edit *edit, const History *history, const History *kept);

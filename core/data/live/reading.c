@@ -4,7 +4,7 @@
 #include "core/base/rng.h"
 
 static inline Meaning meaning_at(const View *view, const History *history, uint32_t position) {
-    const PackedEvent *event = &history->events[position];
+    const PackedEvent *event = history_at(history, position);
     const EventType *type = state_type(view, event->type);
     double rating = type->meaning == MEANS_RATING ? history_value(history, position) : 0;
     return event_meaning(type, rating, event->verdict, view->rating_scale);
@@ -53,34 +53,40 @@ static Opinion *opinion_of(Opinions *set, Id item) {
     }
 }
 
+static inline bool tells_nothing(const View *view, const PackedEvent *event, Meaning meaning) {
+    return meaning == MEANS_SHOWN ||
+           (meaning == MEANS_INTEREST && state_type(view, event->type)->weight == 0);
+}
+
 // The latest event decides whether an item is liked, and at the same time a refusal wins. The
 // weight is the highest since the last refusal.
-Likes state_likes(const View *view, const History *history, bool follow_aliases, Arena *arena) {
-    uint32_t n_events = history_count(history), n_likes = 0, room = MIN(n_events, MAX_LIKES);
+static inline void hear(Opinion *opinion, const View *view, const PackedEvent *event,
+                        Meaning meaning) {
+    if (opinion->closed)
+        return;
+    if (meaning == MEANS_UNWANTED) {
+        opinion->wanted = opinion->wanted && opinion->time != event->time;
+        opinion->closed = true;
+    } else {
+        opinion->time = opinion->wanted ? opinion->time : event->time;
+        opinion->weight = MAX(opinion->weight, state_type(view, event->type)->weight);
+        opinion->wanted = true;
+    }
+}
+
+Likes state_likes(const View *view, const History *history, uint32_t most, Arena *arena) {
+    uint32_t n_events = history_count(history), n_likes = 0, room = MIN(n_events, most);
     Id *items = arena_new(arena, Id, room);
     Time *times = arena_new(arena, Time, room);
     float *weights = arena_new(arena, float, room);
     ArenaMark mark = arena_mark(arena);
-    Opinions set = opinions_new(n_events, arena);
+    Opinions set = opinions_new(MIN(n_events, view_node_limit(view)), arena);
 
     for (uint32_t i = n_events; i-- > 0;) {
-        const PackedEvent *event = &history->events[i];
+        const PackedEvent *event = history_at(history, i);
         Meaning meaning = meaning_at(view, history, i);
-        float weight = state_type(view, event->type)->weight;
-        if (meaning == MEANS_SHOWN || (meaning == MEANS_INTEREST && weight == 0))
-            continue;
-        Opinion *opinion =
-            opinion_of(&set, follow_aliases ? view_current_node(view, event->item) : event->item);
-        if (opinion->closed)
-            continue;
-        if (meaning == MEANS_UNWANTED) {
-            opinion->wanted = opinion->wanted && opinion->time != event->time;
-            opinion->closed = true;
-        } else {
-            opinion->time = opinion->wanted ? opinion->time : event->time;
-            opinion->weight = MAX(opinion->weight, weight);
-            opinion->wanted = true;
-        }
+        if (!tells_nothing(view, event, meaning))
+            hear(opinion_of(&set, view_current_node(view, event->item)), view, event, meaning);
     }
 
     for (const Opinion *o = set.opinions; o < set.opinions + set.count && n_likes < room; o++)
@@ -97,11 +103,38 @@ Likes state_likes(const View *view, const History *history, bool follow_aliases,
 }
 
 Likes view_likes(const View *view, Id user, Arena *arena) {
-    return state_likes(view, state_history(view, user), true, arena);
+    return state_likes(view, state_history(view, user), MAX_LIKES, arena);
+}
+
+static bool may_concern(const View *view, const History *part, Id item) {
+    const Record *record = state_record(view, item);
+    for (size_t i = 0; record && i < record->item.n_aliases; i++)
+        if (part_may_name(part, record->item.aliases[i]))
+            return true;
+    return part_may_name(part, item);
+}
+
+bool state_is_liked(const View *view, const History *history, Id item) {
+    Opinion opinion = {0};
+    for (uint32_t end = history_count(history); end > 0;) {
+        const History *part = history_part(history, end - 1);
+        end -= part->count;
+        for (uint32_t i = may_concern(view, part, item) ? part->count : 0; i-- > 0;) {
+            const PackedEvent *event = &part->events[i];
+            if (opinion.closed || (opinion.wanted && event->time != opinion.time))
+                return opinion.wanted;
+            if (view_current_node(view, event->item) != item)
+                continue;
+            Meaning meaning = meaning_at(view, part, i);
+            if (!tells_nothing(view, event, meaning))
+                hear(&opinion, view, event, meaning);
+        }
+    }
+    return opinion.wanted;
 }
 
 static bool counts_as_seen(const View *view, const History *history, uint32_t position, Time now) {
-    const PackedEvent *event = &history->events[position];
+    const PackedEvent *event = history_at(history, position);
     const EventType *type = state_type(view, event->type);
     if (type->seen_for == FOR_GOOD)
         return true;
@@ -117,7 +150,7 @@ size_t view_seen(const View *view, Id user, Time now, Arena *arena, const Id **i
     size_t count = 0;
     for (uint32_t i = 0; i < history_count(history); i++)
         if (counts_as_seen(view, history, i, now))
-            seen[count++] = view_current_node(view, history->events[i].item);
+            seen[count++] = view_current_node(view, history_at(history, i)->item);
     *items = seen;
     return count;
 }
@@ -130,9 +163,9 @@ static const char *type_name(const View *view, Id type) {
 const char *view_interest_type(const View *view, Id user, Id item) {
     const History *history = state_history(view, user);
     for (uint32_t i = history_count(history); i-- > 0;)
-        if (view_current_node(view, history->events[i].item) == item &&
+        if (view_current_node(view, history_at(history, i)->item) == item &&
             meaning_at(view, history, i) == MEANS_INTEREST)
-            return type_name(view, history->events[i].type);
+            return type_name(view, history_at(history, i)->type);
     return NULL;
 }
 
@@ -143,18 +176,19 @@ size_t view_showings(const View *view, Id user, Arena *arena, const Showing **sh
     uint32_t n_events = view->counts.impressions ? history_count(history) : 0, first = n_events;
     Showing *found = arena_new(arena, Showing, n_events);
     ArenaMark mark = arena_mark(arena);
-    Opinions set = opinions_new(n_events, arena);
+    Opinions set = opinions_new(MIN(n_events, view_node_limit(view)), arena);
 
     for (uint32_t end = n_events, start = end; end > 0; end = start) {
-        Time time = history->events[end - 1].time;
-        for (; start > 0 && history->events[start - 1].time == time; start--)
+        Time time = history_at(history, end - 1)->time;
+        for (; start > 0 && history_at(history, start - 1)->time == time; start--)
             if (meaning_at(view, history, start - 1) == MEANS_INTEREST) {
-                Id item = view_current_node(view, history->events[start - 1].item);
+                Id item = view_current_node(view, history_at(history, start - 1)->item);
                 *opinion_of(&set, item) = (Opinion){.time = time, .item = item, .wanted = true};
             }
         for (uint32_t i = end; i-- > start;)
             if (meaning_at(view, history, i) == MEANS_SHOWN) {
-                Opinion *next = opinion_of(&set, view_current_node(view, history->events[i].item));
+                Opinion *next =
+                    opinion_of(&set, view_current_node(view, history_at(history, i)->item));
                 found[--first] =
                     (Showing){next->item, next->wanted && next->time <= time + DAY, time};
                 next->wanted = false;

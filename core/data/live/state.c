@@ -113,11 +113,7 @@ Id view_item_log(const View *view, size_t position) {
 }
 
 uint32_t view_popularity(const View *view, Id item) {
-    uint32_t likers = table_get(view->audiences, item)->likers;
-    const Record *record = view->catalogue.alias_of.pages.count ? state_record(view, item) : NULL;
-    for (size_t i = 0; record && i < record->item.n_aliases; i++)
-        likers += table_get(view->audiences, record->item.aliases[i])->likers;
-    return likers;
+    return table_get(view->audiences, item)->likers;
 }
 
 // ---- The graph
@@ -151,7 +147,7 @@ const Counts *view_counts(const View *view) {
 void state_drop(View *view, Edit *edit) {
     Catalogue *catalogue = &view->catalogue;
     for (Id user = 0; user < view_user_limit(view); user++)
-        edit_drop(edit, state_history(view, user));
+        history_drop(edit, state_history(view, user), NULL);
     for (Id node = 0; node < view_node_limit(view); node++) {
         edit_drop(edit, state_record(view, node));
         edge_set_drop(table_get(catalogue->facts, node), edit);

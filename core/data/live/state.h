@@ -19,7 +19,8 @@ typedef struct {
 } UserCell;
 
 typedef struct {
-    uint32_t events, likers;
+    uint32_t events; // that name this very node
+    uint32_t likers; // of the item, under any of its aliases
 } Audience;
 
 // All that an import of items or triples changes. Events change none of it.
@@ -88,7 +89,11 @@ static inline unsigned state_recommendable(const View *view) {
     return view->counts.has_catalogue ? STATUS_LISTED : STATUS_LISTED | STATUS_NO_RECORD;
 }
 
-Likes state_likes(const View *view, const History *history, bool follow_aliases, Arena *arena);
+// The latest `most` likes in a sorted history.
+Likes state_likes(const View *view, const History *history, uint32_t most, Arena *arena);
+
+// Whether the item is among all the likes in a history of the View. It reads little of a long one.
+bool state_is_liked(const View *view, const History *history, Id item);
 
 // The name of the node to which an attribute's text leads, or NULL for text that can name none.
 typedef char ValueName[2 * MAX_NAME_BYTES + 2];
