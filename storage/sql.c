@@ -4,7 +4,8 @@
 
 bool sql_fail(sqlite3 *db, Error *error) {
     int code = sqlite3_errcode(db) & 0xff;
-    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(db) : 0;
+    // sqlite3_system_errno is a sample of errno, and a failed COMMIT takes none.
+    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? errno : 0;
     const char *message = sqlite3_errmsg(db);
     if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
         return error_set(error, ERROR_NO_SPACE,
@@ -56,6 +57,7 @@ static bool step_through(sqlite3_stmt *statement, const SqlValue *arguments, Sql
 bool sql_rerun(sqlite3_stmt *statement, const SqlValue *arguments, Error *error) {
     bool succeeded = step_through(statement, arguments, NULL, NULL, error);
     sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement); // they point at the caller's memory
     return succeeded;
 }
 

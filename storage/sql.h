@@ -24,7 +24,7 @@ typedef struct {
 // The parameters of a statement, in order. NULL stands for none.
 #define SQL_ARGS(...) ((const SqlValue[]){__VA_ARGS__, {0}})
 
-// Describes the connection's last failure. Always returns false.
+// Describes the failure of the call just made, and reads errno to do so. Always returns false.
 bool sql_fail(sqlite3 *db, Error *error);
 
 // Runs any number of statements that have no parameters.

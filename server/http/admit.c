@@ -4,7 +4,49 @@
 #include "core/data/input.h"
 #include "server/auth/token.h"
 #include "server/http/exchange.h"
+#include "server/http/limits.h"
 #include "server/http/match.h"
+
+typedef struct {
+    size_t bytes;    // that the request's head takes of the connection's buffer
+    size_t framings; // headers that say where the body ends
+} Head;
+
+static enum MHD_Result survey_head(void *context, enum MHD_ValueKind kind, const char *name,
+                                   size_t name_size G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
+                                   size_t value_size) {
+    Head *head = context;
+    head->bytes += HEAD_RECORD_BYTES;
+    if (kind != MHD_HEADER_KIND)
+        return MHD_YES;
+    if (g_ascii_strcasecmp(name, MHD_HTTP_HEADER_COOKIE) == 0)
+        head->bytes += value_size;
+    head->framings += g_ascii_strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0 ||
+                      g_ascii_strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
+    return MHD_YES;
+}
+
+// libmicrohttpd passes on a request that leaves it no room to reply, takes the first of two
+// lengths, and waits for the client to hang up after an encoding that it does not know.
+static bool refuse_head(Exchange *exchange) {
+    struct MHD_Connection *connection = exchange->connection;
+    Head head = {
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size,
+        0};
+    MHD_get_connection_values_n(
+        connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, survey_head, &head);
+    const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+    if (head.bytes > MAX_HEAD_BYTES)
+        reply_problem(exchange, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+                      "the request's line and headers are over the limit of 30 KiB");
+    else if (head.framings > 1 || (encoding && g_ascii_strcasecmp(encoding, "chunked") != 0))
+        reply_problem(exchange, MHD_HTTP_BAD_REQUEST,
+                      "send either one Content-Length, or 'Transfer-Encoding: chunked'");
+    else
+        return false;
+    exchange->declared = SIZE_MAX; // so the connection closes, with no more of it read
+    return true;
+}
 
 static bool accepts_method(const Route *route, const char *method) {
     return strcmp(route->method, method) == 0 ||
@@ -136,7 +178,8 @@ static bool read_query(Exchange *exchange, Error *error) {
     // An option that is ignored in silence, such as dry_run, could do harm. Pages may be given any.
     if (!route->query)
         return route->role == ROLE_NOBODY ||
-               !MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) ||
+               !MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL,
+                                          NULL) ||
                error_set(error, ERROR_INVALID, "%s %s takes no query string", route->method,
                          route->path);
     exchange->query = json_object();
@@ -147,7 +190,8 @@ static bool read_query(Exchange *exchange, Error *error) {
 }
 
 void exchange_admit(Exchange *exchange, const char *method, const char *path) {
-    if (strcmp(method, "OPTIONS") == 0 && cors_answer_preflight(exchange, path))
+    if (refuse_head(exchange) ||
+        (strcmp(method, "OPTIONS") == 0 && cors_answer_preflight(exchange, path)))
         return;
     Segment found[MAX_PATH_PARAMETERS] = {0};
     if (!find_route(exchange, method, path, found)) {

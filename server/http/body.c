@@ -40,7 +40,8 @@ static bool check_length(const Exchange *exchange, size_t length, Error *error) 
 }
 
 static bool spooling_failed(Error *error) {
-    return error_set(error, errno == ENOSPC || errno == EDQUOT ? ERROR_NO_SPACE : ERROR_FAILED,
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return error_set(error, full ? ERROR_NO_SPACE : ERROR_FAILED,
                      "cannot keep the upload beside the database: %s", g_strerror(errno));
 }
 
@@ -91,6 +92,17 @@ bool body_append(Exchange *exchange, const char *bytes, size_t length, Error *er
     return true;
 }
 
+static bool charge_values(Exchange *exchange, size_t values, Error *error) {
+    if (!exchange->route->writes || values <= FEW_JSON_VALUES ||
+        exchange->request.caller.role == ROLE_TOKEN)
+        return true;
+    exchange->charged_values = values;
+    return atomic_fetch_add(&exchange->loop->http->waiting_values, values) + values <=
+               WAITING_VALUES_BUDGET ||
+           error_set(error, ERROR_BUSY,
+                     "too many large writes are waiting for the disk; try again shortly");
+}
+
 bool body_finish(Exchange *exchange, Error *error) {
     Request *request = &exchange->request;
     BodyKind kind = exchange->route->body;
@@ -101,15 +113,19 @@ bool body_finish(Exchange *exchange, Error *error) {
                spooling_failed(error);
     if (exchange->received == 0 && kind == BODY_JSON)
         return error_set(error, ERROR_INVALID, "the body is empty; send JSON");
-    request->json =
-        exchange->received ? parse_json(exchange->body, exchange->received, error) : json_object();
-    return request->json != NULL;
+    size_t values = 0;
+    request->json = exchange->received
+                        ? parse_json(exchange->body, exchange->received, &values, error)
+                        : json_object();
+    return request->json && charge_values(exchange, values, error);
 }
 
 void body_discard(Exchange *exchange) {
     if (exchange->charged)
         exchange->loop->http->large_bytes -= exchange->charged;
-    exchange->charged = 0;
+    if (exchange->charged_values)
+        exchange->loop->http->waiting_values -= exchange->charged_values;
+    exchange->charged = exchange->charged_values = 0;
     g_clear_pointer(&exchange->body, g_free);
     g_clear_pointer(&exchange->request.json, json_decref);
     g_clear_pointer(&exchange->request.upload, fclose);

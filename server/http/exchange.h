@@ -42,8 +42,9 @@ struct Http {
     size_t n_loops, turn;
     Crew *crews[LANE_COUNT];
     RateLimit *rate_limit;
-    atomic_size_t large_bytes; // of the bodies that count against LARGE_BODIES_BUDGET
-    atomic_bool draining;      // every reply closes its connection
+    atomic_size_t large_bytes;    // of the bodies that count against LARGE_BODIES_BUDGET
+    atomic_size_t waiting_values; // against WAITING_VALUES_BUDGET
+    atomic_bool draining;         // every reply closes its connection
 };
 
 // A client's connection.
@@ -76,6 +77,7 @@ typedef struct {
     char *body;
     size_t declared, received, capacity; // bytes; see body_declared_length
     size_t charged;                      // against LARGE_BODIES_BUDGET
+    size_t charged_values;               // against WAITING_VALUES_BUDGET
 
     const View *view;
     bool suspended, deferred, moving;

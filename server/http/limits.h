@@ -7,6 +7,9 @@ enum {
 
     // Holds the headers, and a second copy of the cookies. It is wiped after each request.
     CONNECTION_BUFFER_BYTES = 32 * KIB,
+    // Leaves room there for the reply's headers. Each header, cookie and parameter takes a record.
+    MAX_HEAD_BYTES = 30 * KIB,
+    HEAD_RECORD_BYTES = 64,
 
     MAX_BODY_BYTES = 8 * MIB,
     MAX_TOKEN_BODY_BYTES = 128 * KIB,
@@ -16,6 +19,10 @@ enum {
     // Larger bodies are parsed off the connection's thread, and share one budget of memory.
     SMALL_BODY_BYTES = 32 * KIB,
     LARGE_BODIES_BUDGET = 64 * MIB,
+
+    // A write keeps its parsed body until the disk has it. All but the smallest share a budget.
+    FEW_JSON_VALUES = 100,
+    WAITING_VALUES_BUDGET = 2000000,
 
     MAX_BATCH = 10000, // events, items or triples in one request
     MAX_TOKEN_BATCH = 100,

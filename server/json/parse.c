@@ -3,8 +3,9 @@
 #include "server/http/limits.h"
 
 // Runs before the parser, which would build the whole tree first.
-static bool check_shape(const char *text, size_t length, Error *error) {
-    int depth = 0, values = 0;
+static bool check_shape(const char *text, size_t length, size_t *values, Error *error) {
+    int depth = 0;
+    *values = 0;
     bool quoted = false;
     for (size_t i = 0; i < length; i++) {
         char c = text[i];
@@ -16,11 +17,11 @@ static bool check_shape(const char *text, size_t length, Error *error) {
         quoted = c == '"';
         bool opens = c == '{' || c == '[';
         depth += opens - (c == '}' || c == ']');
-        values += opens || c == ',';
+        *values += opens || c == ',';
         if (depth > MAX_JSON_DEPTH)
             return error_set(error, ERROR_INVALID, "the JSON nests more than %d levels deep",
                              MAX_JSON_DEPTH);
-        if (values > MAX_JSON_VALUES)
+        if (*values > MAX_JSON_VALUES)
             return error_set(error, ERROR_TOO_LARGE,
                              "the JSON holds more than %d values; send it in parts",
                              MAX_JSON_VALUES);
@@ -28,8 +29,8 @@ static bool check_shape(const char *text, size_t length, Error *error) {
     return true;
 }
 
-json_t *parse_json(const char *text, size_t length, Error *error) {
-    if (!check_shape(text, length, error))
+json_t *parse_json(const char *text, size_t length, size_t *values, Error *error) {
+    if (!check_shape(text, length, values, error))
         return NULL;
     json_error_t fault;
     json_t *json = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);

@@ -5,4 +5,5 @@
 
 #include "core/base/error.h"
 
-json_t *parse_json(const char *text, size_t length, Error *error);
+// `*values` becomes about the number of values, by which the tree takes memory.
+json_t *parse_json(const char *text, size_t length, size_t *values, Error *error);

@@ -5,6 +5,8 @@
 #include "storage/models/options_json.h"
 #include "storage/versions.h"
 
+enum { WIDE_ROW = 1 << 16 }; // more values than any model keeps for one user
+
 // The bytes of one user's row, or of the chunks one after another.
 typedef struct {
     const char *next;
@@ -70,7 +72,41 @@ static bool is_size(json_int_t value) {
     return value >= 0 && value < UINT32_MAX;
 }
 
-static bool allocate_array(json_t *shape, Arrays *arrays, Error *error) {
+typedef struct {
+    const Model *model;
+    Options options;
+    Arrays arrays;
+    uint32_t n_users, next_user;
+
+    // What the database holds, which bounds what the version may claim.
+    int64_t stored_values, user_limit, node_limit, relation_limit;
+} Loader;
+
+static bool read_bounds(void *context, sqlite3_stmt *row, Error *error G_GNUC_UNUSED) {
+    Loader *loader = context;
+    loader->stored_values = sqlite3_column_int64(row, 0) / VALUE_BYTES;
+    loader->user_limit = sqlite3_column_int64(row, 1);
+    loader->node_limit = sqlite3_column_int64(row, 2);
+    loader->relation_limit = sqlite3_column_int64(row, 3);
+    return true;
+}
+
+static bool find_bounds(sqlite3 *db, uint32_t version, Loader *loader, Error *error) {
+    return sql_each(db,
+                    "SELECT (SELECT total(length(bytes)) FROM version_chunks WHERE version = ?1)"
+                    " + (SELECT total(length(bytes)) FROM version_users WHERE version = ?1),"
+                    " (SELECT max(id) + 1 FROM users), (SELECT max(id) + 1 FROM nodes),"
+                    " (SELECT max(id) + 1 FROM relations)",
+                    SQL_ARGS(SQL_INT(version)), read_bounds, loader, error);
+}
+
+// Erased users have no stored rows, and they may be all the users that there were.
+static bool could_be_stored(const Loader *loader, int64_t rows, int64_t columns, bool per_user) {
+    return per_user ? rows <= loader->user_limit && columns <= loader->stored_values + WIDE_ROW
+                    : rows <= loader->stored_values / MAX(columns, 1);
+}
+
+static bool allocate_array(json_t *shape, Loader *loader, Error *error) {
     const char *name, *type_name;
     json_int_t rows, columns, length;
     int ragged, per_user;
@@ -79,23 +115,18 @@ static bool allocate_array(json_t *shape, Arrays *arrays, Error *error) {
                     "per_user", &per_user) != 0 ||
         !is_size(rows) || !is_size(columns) || !is_size(length))
         return damaged(error, "its list of arrays does not read");
+    if (!could_be_stored(loader, rows, columns, per_user))
+        return damaged(error, "an array is larger than what is stored");
 
     ArrayType type = strcmp(type_name, "id") == 0 ? ARRAY_ID : ARRAY_FLOAT;
     g_autofree uint32_t *start = ragged ? g_new0(uint32_t, rows + 1) : NULL;
     if (start && rows)
-        start[rows] = length;
-    Array *array = start ? arrays_add_ragged(arrays, name, type, rows, start, NULL)
-                         : arrays_add(arrays, name, type, rows, columns, NULL);
+        start[rows] = MIN(length, loader->stored_values);
+    Array *array = start ? arrays_add_ragged(&loader->arrays, name, type, rows, start, NULL)
+                         : arrays_add(&loader->arrays, name, type, rows, columns, NULL);
     array->per_user = per_user;
     return true;
 }
-
-typedef struct {
-    const Model *model;
-    Options options;
-    Arrays arrays;
-    uint32_t n_users, next_user;
-} Loader;
 
 static bool read_description(void *context, sqlite3_stmt *row, Error *error) {
     Loader *loader = context;
@@ -116,7 +147,7 @@ static bool read_description(void *context, sqlite3_stmt *row, Error *error) {
         return false;
     }
     for (size_t i = 0; i < json_array_size(shapes); i++)
-        if (!allocate_array(json_array_get(shapes, i), &loader->arrays, error))
+        if (!allocate_array(json_array_get(shapes, i), loader, error))
             return false;
     return true;
 }
@@ -177,14 +208,24 @@ static bool read_users(sqlite3 *db, uint32_t version, Loader *loader, Error *err
     return true;
 }
 
+static bool check_live_ids(const Loader *loader, Error *error) {
+    Shelf shelf = {.arrays = &loader->arrays, .error = error};
+    shelf_ids(&shelf, USER_IDS_ARRAY, ANY_SIZE, 1, loader->user_limit, true);
+    shelf_ids(&shelf, "node_ids", ANY_SIZE, 1, loader->node_limit, false);
+    shelf_ids(&shelf, "relation_ids", ANY_SIZE, 1, loader->relation_limit, false);
+    return !shelf.failed;
+}
+
 Trained *version_load(sqlite3 *db, uint32_t version, Error *error) {
     Loader loader = {0};
     bool read =
+        find_bounds(db, version, &loader, error) &&
         sql_each(
             db, "SELECT format, arrays, record FROM versions WHERE version = ? AND record NOT NULL",
             SQL_ARGS(SQL_INT(version)), read_description, &loader, error) &&
         (loader.model || error_set(error, ERROR_NOT_FOUND, "it is not stored")) &&
-        read_chunks(db, version, &loader.arrays, error) && read_users(db, version, &loader, error);
+        read_chunks(db, version, &loader.arrays, error) &&
+        read_users(db, version, &loader, error) && check_live_ids(&loader, error);
     Trained *trained =
         read ? trained_open(loader.model, &loader.options, &loader.arrays, error) : NULL;
     arrays_clear(&loader.arrays);

@@ -1,14 +1,17 @@
 """Malformed, oversized, slow and numerous requests."""
 
+import json
 import re
+import resource
 import select
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 
+from disk import STALL, Disk
 from harness import wait_until
-from wire import Wire
+from wire import Wire, allow_many_connections
 
 MIB = 1 << 20
 
@@ -54,6 +57,27 @@ def test_headers_have_a_limit(shared):
     for size, status in ((14_000, 200), (33_000, 431)):
         with Wire(shared) as wire:
             assert wire.head("GET", "/health", Cookie="c" * size).response().status == status
+
+
+def test_a_write_whose_headers_leave_no_room_to_reply_is_not_made(shared):
+    for size in range(32_000, 32_800, 40):
+        with Wire(shared) as wire, suppress(ConnectionError):
+            wire.request("PUT", "/items/padded", {}, Padding="p" * size)
+            assert wire.response().status == 431
+    shared.refused(404, "GET", "/items/padded")
+    with Wire(shared) as wire:
+        assert "30 KiB" in wire.head("GET", "/health", Padding="p" * 31_000).reply()[1]["detail"]
+
+
+@pytest.mark.parametrize("headers", [
+    {"Transfer_Encoding": "gzip"},
+    {"Transfer_Encoding": "chunked", "Content_Length": 2},
+    {"Content_Length": 2, "content_length": 3},
+])
+def test_a_body_whose_end_is_unclear_is_refused(shared, headers):
+    with Wire(shared) as wire:
+        assert wire.head("POST", "/events", **headers).reply()[0] == 400
+        assert wire.is_closed()
 
 
 def test_a_refusal_does_not_wait_for_a_large_body(shared):
@@ -106,15 +130,38 @@ def unread_bytes(server):
 
 
 @pytest.mark.plain
-def test_the_costliest_bodies_take_bounded_memory(serve):
-    server = serve("--threads", 2)
-    body = b'{"item": [' + b"{}," * 120_000 + b"{}]}"
-    with ExitStack() as stack:
-        wires = [stack.enter_context(Wire(server)).request("POST", "/events", body)
-                 for _ in range(20)]
-        assert [wire.reply()[0] for wire in wires] == [400] * 20
+def test_every_limit_at_once_fits_under_a_cap_on_memory(serve, data):
+    """Past the cap an allocation fails, and the server aborts."""
+    server = serve("--threads", 2, start=False)
+    disk = Disk.under(server)
+    server.start().load(data)
     status = Path(f"/proc/{server.process.pid}/status").read_text()
-    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 200_000
+    cap = int(re.search(r"VmData:\s*(\d+) kB", status)[1]) * 1024 + 600 * MIB
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (cap, cap))
+    allow_many_connections()
+
+    batch = json.dumps([{"user": 1, "item": 2, "time": 1e9, "type": "v", "id": 3}] * 10_000)
+    widest = {"user": "u0", "k": 1000, "explain": True,
+              **dict.fromkeys(("history", "candidates"), [f"i{n % 80}" for n in range(10_000)])}
+    floods = [(10, "/events", b'{"item": [' + b"{}," * 124_000 + b"{}]}", {400}),
+              (3, "/events", b"[]" + b" " * (8 * MIB - 2), {200, 503}),
+              (10, "/recommend", widest, {200, 503}),
+              (45, "/events", batch.encode(), {200, 503})]
+    disk.spoil(STALL)
+    with ExitStack() as stack:
+        stack.callback(disk.mend)
+        for _ in range(1900):
+            stack.enter_context(Wire(server)).head("POST", "/events", Content_Length=32_000).send(
+                b" " * 31_999)
+        sent = [(stack.enter_context(Wire(server)).request("POST", path, body), statuses)
+                for count, path, body, statuses in floods for _ in range(count)]
+        wait_until(lambda: any('route="/events",status="503"' in name for name in server.metrics()))
+        server.get("/health")
+        disk.mend()
+        replies = [(*wire.reply(), statuses) for wire, statuses in sent]
+    assert all(status in statuses for status, _, statuses in replies)
+    assert any("waiting for the disk" in body.get("detail", "") for _, body, _ in replies)
+    assert server.post("/events", batch)["repeated"] == 10_000
 
 
 def test_idle_and_dribbling_clients_are_cut_off(serve):

@@ -1,10 +1,15 @@
 """HTTP by hand, for requests that a well-behaved client library would not send."""
 
 import json
+import resource
 import socket
 from http.client import HTTPResponse
 
 from harness import ADMIN_KEY, PATIENCE
+
+
+def allow_many_connections():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
 
 class Wire:
