@@ -165,7 +165,8 @@ static bool run_rounds(Study *study, Error *error) {
             double by_time =
                 1 - watch_seconds_left(lesson->watch) * (1 - STUDY_SHARE) / study->reserve;
             course->fraction =
-                fmax(by_time, STUDY_SHARE * fmax(course->epochs / most, rounds / (rounds + 10)));
+                fmax(fmin(by_time, STUDY_SHARE),
+                     STUDY_SHARE * fmax(course->epochs / most, rounds / (rounds + 10)));
             if (!take_step(course, study->rate, error))
                 return false;
             late = watch_time_is_up(lesson->watch, study->reserve);
@@ -191,7 +192,7 @@ void *network_study(const Lesson *lesson, Error *error) {
     bool studied = run_rounds(&study, error);
     return_to_best(&study);
     exam_clear(&study.exam);
-    learner->fraction = fmin(study.course.fraction, STUDY_SHARE);
+    learner->fraction = study.course.fraction;
     return studied ? g_steal_pointer(&learner) : NULL;
 }
 

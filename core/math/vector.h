@@ -1,6 +1,7 @@
 // Arithmetic on arrays of floats. Nothing here takes a lock, so requests may use all of it.
 #pragma once
 
+#include <math.h>
 #include <string.h>
 
 #include "core/base/types.h"
@@ -37,6 +38,12 @@ INLINE float vector_dot(const float *a, const float *b, size_t size) {
     for (; i < size; i++)
         sum += a[i] * b[i];
     return sum;
+}
+
+// 1/|x|, or 0 for a vector of zeros.
+INLINE float vector_inverse_length(const float *x, size_t size) {
+    float square = vector_dot(x, x, size);
+    return square > 1e-30F ? 1 / sqrtf(square) : 0;
 }
 
 // sum += scale · x

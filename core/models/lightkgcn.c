@@ -249,6 +249,7 @@ const Model LIGHTKGCN_MODEL = {
                "cares about",
     .options = {OPTIONS, EMBEDDING_OPTIONS, NETWORK_OPTIONS},
     .scores_cold_items = true,
+    .scores_cheaply = true,
     .network = &NETWORK,
     .bytes_needed = embeddings_bytes,
     NETWORK_LEARNING,

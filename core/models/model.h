@@ -57,6 +57,7 @@ struct Model {
     const char *summary;
     const Option *options[3]; // its own table first, then shared ones
     bool scores_cold_items;   // the graph gives it a view on items that nobody has liked
+    bool scores_cheaply;      // an item takes a few dot products at the most
     const Network *network;   // NULL for a model that needs no gradients
 
     // ---- Learning, on the job's thread: study, freeze, absorb, freeze, dismiss.

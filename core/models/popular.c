@@ -68,6 +68,7 @@ static void search(void *query, Top *top, Arena *arena G_GNUC_UNUSED) {
 const Model POPULAR_MODEL = {
     .name = "popular",
     .summary = "The items that most people like, favouring recent events",
+    .scores_cheaply = true,
     .bytes_needed = bytes_needed,
     .study = study,
     .absorb = absorb,
