@@ -572,6 +572,7 @@ paths:
         - {name: type, in: query, schema: {type: string}, description: The column of event types.}
         - {name: value, in: query, schema: {type: string}, description: The column of ratings or quantities.}
         - {name: id, in: query, schema: {type: string}, description: The column of event ids.}
+        - {name: status, in: query, schema: {type: string}, description: "The column of order states. Cancelled, failed, refunded and voided orders are skipped."}
         - {name: min_value, in: query, schema: {type: number}, description: Events with a lower value count as seen but not wanted.}
         - &timeFormat {name: time_format, in: query, schema: {type: string}, description: "`unix`, `excel`, `day-first`, `month-first` or a `strptime` format."}
         - &decimal {name: decimal, in: query, schema: {type: string, enum: [point, comma]}, description: The decimal mark of numbers.}
@@ -610,8 +611,8 @@ paths:
           schema: {type: string}
           description: >-
             Roles for columns, by name or number, such as `Vendor:label,7:list`. The roles are
-            `relation`, `list`, `label`, `labels`, `number`, `time`, `boolean`, `aliases`, `hidden`,
-            `published` and `ignore`. `Vendor:relation=brand` also names the attribute.
+            `relation`, `list`, `label`, `labels`, `number`, `time`, `boolean`, `aliases`, `parent`,
+            `hidden`, `published` and `ignore`. `Vendor:relation=brand` also names the attribute.
         - {name: replace, in: query, schema: {type: boolean, default: false}, description: "The file is the whole catalogue: items that it lacks are hidden."}
         - &force {name: force, in: query, schema: {type: boolean, default: false}, description: Let `replace` remove more than a fifth.}
         - *timeFormat

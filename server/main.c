@@ -58,15 +58,18 @@ int main(int argc, char **argv) {
         puts("kgrec " KGREC_VERSION);
         return EXIT_SUCCESS;
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word)) {
+    bool wants_help = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
+    if (wants_help && argc == 2) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }
+    if (wants_help)
+        word = argv[2];
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
         if (strcmp(word, COMMANDS[i]->name) != 0)
             continue;
         Error error;
-        if (run(COMMANDS[i], argv + 2, &error))
+        if (run(COMMANDS[i], wants_help ? (char *[]){"--help", NULL} : argv + 2, &error))
             return EXIT_SUCCESS;
         fprintf(stderr, "kgrec: %s\n", error.message);
         return EXIT_FAILURE;

@@ -9,7 +9,8 @@
 
 static const char EPILOGUE[] =
     "Events, items and triples import again to the same data. Recommendations are each user's\n"
-    "top K, and embeddings are the model's vector for each item. A server may be running.";
+    "top K, and embeddings are the model's vector for each item. A server may be running.\n\n"
+    "  kgrec export events > events.csv";
 
 static bool read_request(Invocation *invocation, ExportRequest *request, Error *error) {
     const GOptionEntry flags[] = {

@@ -10,10 +10,15 @@
 #include "storage/table/input_file.h"
 
 static const char EPILOGUE[] =
+    "Events say who did what with which item: orders, clicks, ratings. Items are a product table,\n"
+    "from which the graph is made. Triples are a graph of your own.\n\n"
     "FILE is CSV or the like, JSON Lines, a JSON array or N-Triples, plain or gzip; - is standard\n"
     "input. With usual column names it needs no options. A COLUMN is a name, a number from 1, or\n"
-    "none. A ROLE is relation, list, label, labels, number, time, boolean, aliases, hidden,\n"
-    "published or ignore, and ROLE=NAME also names the attribute.";
+    "none. A ROLE is relation, list, label, labels, number, time, boolean, aliases, parent, "
+    "hidden,\n"
+    "published or ignore, and ROLE=NAME also names the attribute.\n\n"
+    "  kgrec import items products.csv --columns 'Vendor:relation=brand,Notes:ignore' --dry-run\n"
+    "  kgrec import events orders.tsv --header=false --user=2 --item=3 --time=5";
 
 // The flags, made from IMPORT_OPTIONS.
 typedef struct {
@@ -84,10 +89,15 @@ static json_t *run_import(const Invocation *invocation, const ImportOptions *opt
     g_autoptr(InputFile) file = input_file_open(path, error);
     if (!file)
         return NULL;
-    g_autoptr(Store) store =
-        options->dry_run && g_file_test(invocation->db, G_FILE_TEST_EXISTS)
-            ? command_open_to_read(invocation, error)
-            : command_open_to_write(invocation, (Equivalent){"POST", target, .file = path}, error);
+    g_autoptr(ScratchDatabase) scratch = NULL;
+    g_autoptr(Store) store = NULL;
+    if (!options->dry_run)
+        store =
+            command_open_to_write(invocation, (Equivalent){"POST", target, .file = path}, error);
+    else if (g_file_test(invocation->db, G_FILE_TEST_EXISTS))
+        store = command_open_to_read(invocation, error);
+    else if ((scratch = scratch_database_new(error)))
+        store = store_open(&(StoreOptions){.path = scratch}, error);
     if (!store) {
         if (error->kind == ERROR_CONFLICT && options->link)
             error_set(error, ERROR_CONFLICT,

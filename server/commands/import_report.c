@@ -47,8 +47,14 @@ G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...) {
     puts(g_strchomp(line));
 }
 
+// A column with no name is known by its first cell.
+static const char *heading(const json_t *column) {
+    const char *sample = json_string_value(json_array_get(json_object_get(column, "samples"), 0));
+    return *text_of(column, "name") || !sample ? text_of(column, "name") : sample;
+}
+
 static int name_width(const json_t *column) {
-    return (int)MIN(g_utf8_strlen(text_of(column, "name"), -1), 40);
+    return (int)MIN(g_utf8_strlen(heading(column), -1), 40);
 }
 
 static void print_columns(const json_t *columns) {
@@ -65,7 +71,7 @@ static void print_columns(const json_t *columns) {
         if (strcmp(note, "empty") == 0)
             n_empty++;
         else
-            print_line("  %2zu %s%*s  %s%s%s%s%s%s", i + 1, text_of(column, "name"),
+            print_line("  %2zu %s%*s  %s%s%s%s%s%s", i + 1, heading(column),
                        width - name_width(column), "", text_of(column, "read_as"),
                        *attribute ? " " : "", attribute, *note ? " (" : "", note, *note ? ")" : "");
     }
@@ -121,8 +127,10 @@ void import_report_print(const json_t *report) {
     print_types(json_object_get(report, "types"));
     print_skips(json_object_get(report, "skips"));
     const json_t *coverage = json_object_get(report, "coverage");
-    print_line("The graph covers %lld of %lld items.", count_of(coverage, "items_in_graph"),
-               count_of(coverage, "items"));
+    long long covered = count_of(coverage, "items_in_graph");
+    bool wants_items = covered == 0 && strcmp(text_of(report, "kind"), "events") == 0;
+    print_line("The graph covers %lld of %lld items.%s", covered, count_of(coverage, "items"),
+               wants_items ? " An import of items adds their facts." : "");
     size_t i;
     json_t *warning;
     json_array_foreach(json_object_get(report, "warnings"), i, warning) {

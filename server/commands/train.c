@@ -70,7 +70,7 @@ static bool run(Invocation *invocation, Error *error) {
     g_auto(GStrv) settings = NULL;
     const GOptionEntry flags[] = {
         {"model", 0, 0, G_OPTION_ARG_STRING, &model, "The model to train", "NAME"},
-        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings, "Sets an option; may be repeated",
+        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings, "Set an option; may be repeated",
          "OPTION=VALUE"},
         {0},
     };
@@ -101,6 +101,6 @@ static bool run(Invocation *invocation, Error *error) {
 
 const Command TRAIN_COMMAND = {
     .name = "train",
-    .summary = "Trains a model on the stored data and makes it the active one.",
+    .summary = "Train a model on the stored data, and make it the active one.",
     .run = run,
 };

@@ -8,7 +8,7 @@ import { figures, hint, notice, select, table } from "./widgets.js";
 
 /** What a column can be, by kind of file. Each is also the option that picks its column. */
 const FIELDS = {
-  events: ["user", "item", "time", "type", "value", "id"],
+  events: ["user", "item", "time", "type", "value", "id", "status"],
   items: ["item"],
   triples: ["head", "relation", "tail"],
 };
@@ -23,6 +23,7 @@ const ROLES = /** @type {[string, string][]} */ ([
   ["time", "time"],
   ["boolean", "yes or no"],
   ["aliases", "other ids of the item"],
+  ["parent", "product of a variant"],
   ["hidden", "hidden"],
   ["published", "published"],
 ]);
@@ -63,7 +64,7 @@ export function columnTable({ kind, columns }, form) {
   return table(columns, [
     ["Column", (column) => h("strong", column.read_as === "ignore" ? "hint" : "", name(column))],
     ["Read as", (column) => {
-      if (!choices.flat().includes(column.read_as)) return column.read_as; // as kgrec exports it
+      if (!choices.flat().includes(column.read_as)) return column.read_as; // no option picks these
       const menu = select(choices, column.read_as,
         { id: `column-${column.number}`, "aria-label": `Read ${name(column)} as` });
       menu.onchange = () => correct(form, kind, column, menu.value);

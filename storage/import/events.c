@@ -14,8 +14,11 @@ typedef struct {
 
 typedef struct {
     Column *fields[FIELD_COUNT];
-    Column *date; // beside a time column that may hold only the time of day
+    Column *date;    // beside a time column that may hold only the time of day
+    Column *visitor; // stands in where the user's cell is empty
     Column *unwanted, *request;
+    bool zero_is_guest;
+    GString *void_order; // the user of the row before, if that order fell through
     const char *default_type;
     bool is_quantity, is_outcome; // of the value
     GString *joined;              // the date and the time of day
@@ -37,13 +40,19 @@ static Column *claim_extra(Scan *scan, Sense sense, const char *read_as) {
 
 static bool find_columns(Scan *scan, Reader *reader, Error *error) {
     // The first four are the order of a file with no header.
-    static const RowField FIELDS[] = {FIELD_USER, FIELD_ITEM, FIELD_VALUE,
-                                      FIELD_TIME, FIELD_TYPE, FIELD_ID};
+    static const RowField FIELDS[] = {FIELD_USER, FIELD_ITEM, FIELD_VALUE, FIELD_TIME,
+                                      FIELD_TYPE, FIELD_ID,   FIELD_STATUS};
     if (!scan_find_fields(scan, FIELDS, G_N_ELEMENTS(FIELDS), 2, reader->fields, error))
         return false;
     Column *time = reader->fields[FIELD_TIME], *value = reader->fields[FIELD_VALUE], *rival;
     if (time && names_match(column_name(time), "time"))
         reader->date = scan_best_column(scan, FIELD_TIME, &rival);
+    if (!scan->options->fields[FIELD_USER])
+        reader->visitor = claim_extra(scan, NAME_VISITOR, "visitor");
+    if (reader->visitor)
+        scan_describe(scan, reader->visitor, "note", "the user, where a row has no other");
+    for (size_t i = 0; i < scan->table->n_columns; i++)
+        reader->zero_is_guest |= name_rank(table_name(scan->table, i), NAME_SHOP_ORDER) > 0;
     reader->unwanted = claim_extra(scan, NAME_UNWANTED, "unwanted");
     reader->request = claim_extra(scan, NAME_REQUEST, "request_id");
     if (!value)
@@ -120,12 +129,38 @@ static void count_type(Reader *reader, const EventInput *event) {
         reader->more_types = true;
 }
 
+static Reading read_user(Scan *scan, Reader *reader, char room[ID_ROOM], const char **user,
+                         Error *error) {
+    Column *column = reader->fields[FIELD_USER];
+    if (reader->visitor && cell_is_empty(column_cell(column)))
+        column = reader->visitor;
+    Reading reading = scan_id(scan, column, FIELD_USER, room, user, error);
+    return reading == READ_OK && reader->zero_is_guest && strcmp(*user, "0") == 0
+               ? scan_skip(scan, "guest (customer 0)")
+               : reading;
+}
+
+// Shopify gives the status on the first line of an order only.
+static bool fell_through(Reader *reader, const char *user) {
+    static const char *const WORDS[] = {"cancelled", "canceled", "failed", "refunded", "voided"};
+    if (!reader->fields[FIELD_STATUS])
+        return false;
+    const char *status = optional_text(reader->fields[FIELD_STATUS]);
+    bool is_void = !status && strcmp(reader->void_order->str, user) == 0;
+    for (size_t i = 0; status && i < G_N_ELEMENTS(WORDS); i++)
+        is_void |=
+            g_ascii_strcasecmp(status + (g_str_has_prefix(status, "wc-") ? 3 : 0), WORDS[i]) == 0;
+    g_string_assign(reader->void_order, is_void ? user : "");
+    return is_void;
+}
+
 static Reading read_row(Scan *scan, void *context, Error *error) {
     Reader *reader = context;
     EventInput event = {.time = NO_TIME, .value = NO_VALUE};
     char user_room[ID_ROOM], item_room[ID_ROOM];
-    Reading reading =
-        scan_id(scan, reader->fields[FIELD_USER], FIELD_USER, user_room, &event.user, error);
+    Reading reading = read_user(scan, reader, user_room, &event.user, error);
+    if (reading == READ_OK && fell_through(reader, event.user))
+        return scan_skip(scan, "order cancelled, failed or refunded");
     if (reading == READ_OK)
         reading =
             scan_id(scan, reader->fields[FIELD_ITEM], FIELD_ITEM, item_room, &event.item, error);
@@ -186,8 +221,8 @@ static void warn_of_unused_dates(Scan *scan) {
 }
 
 bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Error *error) {
-    g_autoptr(GString) joined = g_string_new("");
-    Reader reader = {.sink = sink, .context = context, .joined = joined};
+    g_autoptr(GString) joined = g_string_new(""), void_order = g_string_new("");
+    Reader reader = {.sink = sink, .context = context, .joined = joined, .void_order = void_order};
     bool succeeded =
         find_columns(scan, &reader, error) && scan_rows(scan, read_row, &reader, error);
     if (succeeded && view)

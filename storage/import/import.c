@@ -24,6 +24,9 @@ static void warn_of_outcome(Scan *scan, const Committed *committed) {
     const Counts *after = &committed->after;
     if (scan->rows == scan->skipped)
         scan_warn(scan, "the file gave no %s", IMPORT_KINDS[scan->options->kind]);
+    if (scan->options->kind == IMPORT_EVENTS && after->users >= 50 && after->users >= after->events)
+        scan_warn(scan, "no user has two events, so there is little to learn; if that column "
+                        "numbers the rows, name the right one with user=NAME");
     if (committed->aliases_refused > 0)
         scan_warn(scan, "%" PRIu64 " aliases are left out, because they are items themselves",
                   committed->aliases_refused);

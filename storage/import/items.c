@@ -1,6 +1,7 @@
 // An item may have several rows, together or apart: a shop's variants, or one row for each tag.
 // Relations, lists and aliases gather the values of all of them. Of anything else the first counts.
-// Only items that still have rows to come are held here.
+// A row that names a parent is a variant: it adds aliases, and fills what that product leaves
+// empty. Only items that still have rows to come are held here.
 #include "storage/import/items.h"
 
 #include <inttypes.h>
@@ -13,6 +14,8 @@
 typedef struct {
     size_t column; // of Roles
     Value value;   // a list is still its text
+    const char *attribute;
+    bool of_variant;
 } Entry;
 
 typedef struct {
@@ -22,6 +25,7 @@ typedef struct {
     GArray *entries;     // of the current row
     GPtrArray *elements;
     uint64_t *misfit_lines; // by column, the first whose cell is kept as text; 0 for none
+    GStringChunk *option_names;
     Arena arena;
 } Reader;
 
@@ -43,9 +47,11 @@ static Reading read_typed(const ItemColumn *item, Cell cell, Value *value, Error
     value->kind = VALUE_BOOLEAN;
     if (!*cell.text)
         return READ_NOTHING;
-    return text_as_flag(cell.text, &value->boolean)
-               ? READ_OK
-               : read_bad(error, "\"%.60s\" is neither true nor false", cell.text);
+    if (text_as_flag(cell.text, &value->boolean))
+        return READ_OK;
+    value->boolean = item->role == AS_HIDDEN && text_is_date(cell.text, NULL); // as in deleted_at
+    return value->boolean ? READ_OK
+                          : read_bad(error, "\"%.60s\" is neither true nor false", cell.text);
 }
 
 static Reading read_cell(Reader *reader, size_t column, Value *value, Error *error) {
@@ -55,7 +61,8 @@ static Reading read_cell(Reader *reader, size_t column, Value *value, Error *err
     bool is_empty_text = cell.quoted && name_declared_role(column_name(item->column)) &&
                          (item->role == AS_LABEL || item->role == AS_RELATION);
     // Shopify's name for the only variant of a product.
-    if (item->role == AS_IGNORED || (cell_is_empty(cell) && !is_empty_text) ||
+    if (item->role == AS_IGNORED || item->role == AS_PARENT ||
+        (cell_is_empty(cell) && !is_empty_text) ||
         (!item->declared && strcmp(cell.text, "Default Title") == 0))
         return READ_NOTHING;
     if (item->role >= AS_NUMBER && item->role != AS_ALIASES) {
@@ -66,6 +73,16 @@ static Reading read_cell(Reader *reader, size_t column, Value *value, Error *err
             reader->misfit_lines[column] = item->column->table->line;
     }
     *value = (Value){.kind = VALUE_TEXT, .text = cell.text};
+    // WooCommerce lists a whole gallery, and the first is the main image.
+    const char *second_link =
+        item->role == AS_LABEL && !item->declared && g_str_has_prefix(cell.text, "http")
+            ? strstr(cell.text, ", http")
+            : NULL;
+    if (second_link) {
+        char *first = arena_strdup(&reader->arena, cell.text);
+        first[second_link - cell.text] = '\0';
+        value->text = first;
+    }
     if (item->role != AS_ALIASES)
         return READ_OK;
     char *room = arena_new(&reader->arena, char, ID_ROOM);
@@ -82,7 +99,7 @@ static const char *const *finish_list(Reader *reader, GPtrArray *elements) {
 static AttributeInput merge(Reader *reader, const Entry *entries, size_t count) {
     const ItemColumn *item = &reader->roles.columns[entries->column];
     AttributeInput attribute = {
-        .name = item->attribute, .value = entries->value, .describes = CHOICE_NO};
+        .name = entries->attribute, .value = entries->value, .describes = CHOICE_NO};
     if (item->role != AS_RELATION && item->role != AS_LIST && item->role != AS_LABELS)
         return attribute;
 
@@ -110,8 +127,19 @@ static AttributeInput merge(Reader *reader, const Entry *entries, size_t count) 
 }
 
 static int by_column(const void *left, const void *right) {
-    size_t a = ((const Entry *)left)->column, b = ((const Entry *)right)->column;
-    return (a > b) - (a < b);
+    const Entry *a = left, *b = right;
+    if (a->column == b->column)
+        return a->of_variant - b->of_variant;
+    return a->column > b->column ? 1 : -1;
+}
+
+// How many entries from the first are of its column, and with `alike` of its kind of row too.
+static size_t count_run(const Entry *first, const Entry *end, bool alike) {
+    const Entry *entry = first;
+    while (entry < end && entry->column == first->column &&
+           (!alike || entry->of_variant == first->of_variant))
+        entry++;
+    return entry - first;
 }
 
 static bool stage(Reader *reader, const char *id, GArray *gathered, Error *error) {
@@ -122,15 +150,15 @@ static bool stage(Reader *reader, const char *id, GArray *gathered, Error *error
     const Entry *entries = (const Entry *)gathered->data;
     for (size_t i = 0, count; i < gathered->len; i += count) {
         const ItemColumn *item = &reader->roles.columns[entries[i].column];
-        for (count = 1;
-             i + count < gathered->len && entries[i + count].column == entries[i].column;)
-            count++;
+        const Entry *end = entries + gathered->len;
+        count = count_run(&entries[i], end, false);
         if (item->attribute)
-            attributes[input.n_attributes++] = merge(reader, &entries[i], count);
-        else if (item->role == AS_ALIASES)
+            attributes[input.n_attributes++] =
+                merge(reader, &entries[i], count_run(&entries[i], end, true));
+        else if (item->role == AS_ALIASES || item->role == AS_PARENT)
             for (size_t j = i; j < i + count; j++)
                 list_split(entries[j].value.text, item->separator, &reader->arena, aliases);
-        else if (input.hidden != CHOICE_YES)
+        else if (input.hidden != CHOICE_YES && !entries[i].of_variant)
             input.hidden =
                 entries[i].value.boolean == (item->role == AS_HIDDEN) ? CHOICE_YES : CHOICE_NO;
     }
@@ -158,6 +186,36 @@ static GArray *gather(Reader *reader, const char *id) {
     return gathered;
 }
 
+static const char *attribute_name(Reader *reader, const ItemColumn *item) {
+    g_autofree char *name =
+        item->named_by ? name_as_attribute(column_cell(item->named_by).text) : NULL;
+    return name && *name && !roles_have_attribute(&reader->roles, name)
+               ? g_string_chunk_insert_const(reader->option_names, name)
+               : item->attribute;
+}
+
+// Fills reader->entries. A variant's own id becomes an alias, in the place of its parent's.
+static Reading read_entries(Reader *reader, const char *id, bool is_variant, Error *error) {
+    arena_reset(&reader->arena);
+    g_array_set_size(reader->entries, 0);
+    for (Entry entry = {.of_variant = is_variant}; entry.column < reader->roles.count;
+         entry.column++) {
+        const ItemColumn *item = &reader->roles.columns[entry.column];
+        Reading reading = READ_OK;
+        if (item->role == AS_PARENT && is_variant)
+            entry.value = (Value){.kind = VALUE_TEXT, .text = id};
+        else
+            reading = read_cell(reader, entry.column, &entry.value, error);
+        if (reading >= READ_BAD)
+            return reading;
+        if (reading == READ_OK) {
+            entry.attribute = attribute_name(reader, item);
+            g_array_append_val(reader->entries, entry);
+        }
+    }
+    return READ_OK;
+}
+
 static Reading read_row(Scan *scan, void *context, Error *error) {
     Reader *reader = context;
     char room[ID_ROOM];
@@ -165,17 +223,14 @@ static Reading read_row(Scan *scan, void *context, Error *error) {
     Reading reading = scan_id(scan, reader->roles.id, FIELD_ITEM, room, &id, error);
     if (reading != READ_OK)
         return reading;
-    arena_reset(&reader->arena);
-    g_array_set_size(reader->entries, 0);
-    for (Entry entry = {0}; entry.column < reader->roles.count; entry.column++) {
-        reading = read_cell(reader, entry.column, &entry.value, error);
-        if (reading >= READ_BAD)
-            return reading;
-        if (reading == READ_OK)
-            g_array_append_val(reader->entries, entry);
-    }
-
+    const Product *product = variants_product(reader->roles.variants, scan->table->cells);
+    if ((reading = read_entries(reader, id, product != NULL, error)) != READ_OK)
+        return reading;
     void *key = item_key(column_cell(reader->roles.id).text), *rows_left;
+    if (product)
+        key = product->key, id = product->id;
+    else if (variants_is_one(reader->roles.variants, scan->table->cells))
+        return scan_skip(scan, "variant whose parent is not in the file");
     if (!g_hash_table_lookup_extended(reader->roles.rows_left, key, NULL, &rows_left))
         return row_outcome(stage(reader, id, reader->entries, error), error);
     if (!name_check("item", id, error))
@@ -224,7 +279,9 @@ bool items_scan(Scan *scan, Staging *staging, Error *error) {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     g_autoptr(GPtrArray) elements = g_ptr_array_new();
     g_autofree uint64_t *misfit_lines = g_new0(uint64_t, scan->table->n_columns);
+    g_autoptr(GStringChunk) option_names = g_string_chunk_new(256);
     Reader reader = {.staging = staging,
+                     .option_names = option_names,
                      .waiting = waiting,
                      .entries = entries,
                      .elements = elements,

@@ -8,78 +8,94 @@
     "videoid postid courseid recipeid newsid businessid listingid jobid objectid "
 // These identify an item, but a table that has them often has an id of its own as well.
 #define CODE_NAMES "handle urlhandle isbn asin imdbid "
-#define SKU_NAMES "sku productsku itemsku lineitemsku variantsku "
+#define SKU_NAMES "sku productsku itemsku lineitemsku variantsku artikelnummer artikelnr "
+// These are random text, so never the id of a known user too.
+#define VISITOR_NAMES "distinctid userpseudoid anonymousid "
+#define BILLING_NAMES "customeremail billingemail emailbilling "
 #define RATING_NAMES "rating ratings stars bookrating userrating starrating overall "
-#define QUANTITY_NAMES "quantity qty lineitemquantity orderquantity qtyordered units "
+#define QUANTITY_NAMES                                                                             \
+    "quantity qty lineitemquantity orderquantity qtyordered units quantityrefund menge anzahl "
 #define OUTCOME_NAMES "clicked click isclick label "
 
-// Each name ends with a space. A later group counts only where no column is in an earlier one.
+// Each name ends with a space, and # stands for a number. A later group counts only where no column
+// is in an earlier one.
 enum { GROUPS = 3 };
 static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
     [FIELD_USER] = {"user userid uid customer customerid customerno customernumber "
                     "customeruniqueid clientid memberid accountid reviewerid buyerid shopperid "
-                    "subscriberid personid readerid playerid ",
-                    "username userkey visitor visitorid distinctid userpseudoid anonymousid email "
-                    "customeremail billingemail ",
+                    "subscriberid personid readerid playerid customeruser customeruserid "
+                    "kunde kundennummer kundennr ",
+                    "username userkey visitor visitorid email " BILLING_NAMES VISITOR_NAMES,
                     "session sessionid usersession "},
     [FIELD_ITEM] = {ITEM_NAMES CODE_NAMES SKU_NAMES "artistid albumid ",
-                    "product movie film book artist track song article variantid "},
+                    "product movie film book artist track song article artikel variantid "},
     [FIELD_TIME] = {"time timestamp ts datetime eventtime eventtimestamp unixtime unixreviewtime "
                     "occurredat ",
                     "date eventdate orderdate invoicedate purchasedate transactiondate ratedat "
-                    "purchasedat orderedat createdat created creationtime datecreated tdat "},
+                    "purchasedat orderedat createdat created creationtime datecreated tdat "
+                    "datum bestelldatum rechnungsdatum "},
     [FIELD_TYPE] = {"event eventtype eventname action actiontype interaction interactiontype "
                     "feedbacktype behavior behaviour behaviortype ",
                     "type "},
     [FIELD_VALUE] = {"value eventvalue " RATING_NAMES QUANTITY_NAMES,
                      "score weight count plays playcount ", OUTCOME_NAMES},
     [FIELD_ID] = {"eventid interactionid messageid insertid ", "id uuid "},
+    [FIELD_STATUS] = {"orderstatus ", "financialstatus ", "status "},
     [FIELD_HEAD] = {"head headid headentity subject subj ", "source src from h s "},
     [FIELD_RELATION] = {"relation relationid relationship predicate rel ",
                         "property type label r p "},
     [FIELD_TAIL] = {"tail tailid tailentity object obj ", "target dst to t o "},
     [NAME_CATALOGUE_ID] = {ITEM_NAMES "id ", CODE_NAMES, SKU_NAMES "product artistid albumid "},
     [NAME_ENTITY] = {"entity entityid uri "},
+    [NAME_VISITOR] = {VISITOR_NAMES},
+    [NAME_SHOP_ORDER] = {"orderstatus ordernumber " BILLING_NAMES},
     [NAME_RATING] = {RATING_NAMES},
     [NAME_QUANTITY] = {QUANTITY_NAMES},
     [NAME_OUTCOME] = {OUTCOME_NAMES},
     [NAME_UNWANTED] = {"unwanted "},
     [NAME_REQUEST] = {"requestid "},
-    [NAME_TITLE] = {"title ",
+    [NAME_TITLE] = {"title titel ",
                     "movietitle booktitle producttitle itemtitle productname itemname prodname "
-                    "trackname primarytitle ",
+                    "trackname primarytitle posttitle bezeichnung artikelname ",
                     "name product headline displayname "},
     [NAME_IMAGE] = {"image ", "imageurl imagesrc imagelink productimageurl imageurlm images ",
                     "img thumbnail picture photo poster posterurl cover coverurl "},
     [NAME_URL] = {"url ", "link producturl permalink "},
-    [NAME_PRICE] = {"price ", "variantprice regularprice unitprice "},
+    [NAME_PRICE] = {"price preis ", "variantprice regularprice unitprice "},
     [NAME_DATE] = {"date timestamp added dateadded created createdat datecreated updated updatedat "
                    "modified publishedat publishdate released releasedate launchdate "},
     [NAME_PROSE] = {"description shortdescription body bodyhtml summary overview plot synopsis "
-                    "abstract comment notes seotitle seodescription imagealttext "},
+                    "abstract comment notes seotitle seodescription imagealttext beschreibung "},
     [NAME_ALIASES] = {"alias aliases variantid " SKU_NAMES},
+    [NAME_PARENT] = {"parent parentsku postparent "},
+    [NAME_OPTION] = {"option#name attribute#name "},
     [NAME_HIDDEN] = {"hidden ishidden discontinued archived deleted isdeleted disabled "},
+    [NAME_HIDDEN_SINCE] = {"deletedat archivedat discardedat "},
     [NAME_PUBLISHED] = {"published ispublished publishedononlinestore active isactive visible "
-                        "enabled status "},
+                        "enabled status poststatus visibilityincatalog aktiv "},
     [NAME_LIST] = {"tags tag genres genre categories keywords labels topics collections "
-                   "actors cast authors directors writers artists colors colours "},
+                   "actors cast authors directors writers artists colors colours bookshelves "
+                   "additionalauthors attribute#values "},
     [NAME_RELATION] =
         {"brand vendor manufacturer publisher author bookauthor director artist type "
          "producttype series brandid categoryid authorid vendorid artistid genreid "
          "albumid departmentid aisleid category subcategory color colour material size "
-         "country language "},
+         "country language hersteller marke kategorie "},
     // A shop's own settings, which say nothing about a product.
-    [NAME_BOOKKEEPING] = {"option1name option2name option3name variantinventorytracker "
-                          "variantinventorypolicy variantfulfillmentservice variantweightunit "
-                          "varianttaxcode variantbarcode imageposition costperitem taxstatus "
-                          "taxclass visibilityincatalog unnamed0 "},
+    [NAME_BOOKKEEPING] =
+        {"variantinventorytracker "
+         "variantinventorypolicy variantfulfillmentservice variantweightunit "
+         "varianttaxcode variantbarcode imageposition costperitem taxstatus "
+         "taxclass shippingclass backordersallowed soldindividually "
+         "allowcustomerreviews attribute#visible attribute#global attribute#default "
+         "authorlf bookshelveswithpositions unnamed# "},
 };
 
 const char *const COLUMN_ROLES[AS_COUNT] = {
     [AS_RELATION] = "relation",   [AS_LIST] = "list",       [AS_LABEL] = "label",
     [AS_LABELS] = "labels",       [AS_NUMBER] = "number",   [AS_TIME] = "time",
     [AS_BOOLEAN] = "boolean",     [AS_ALIASES] = "aliases", [AS_HIDDEN] = "hidden",
-    [AS_PUBLISHED] = "published", [AS_IGNORED] = "ignore",
+    [AS_PUBLISHED] = "published", [AS_IGNORED] = "ignore",  [AS_PARENT] = "parent",
 };
 
 ColumnRole name_declared_role(const char *name) {
@@ -111,13 +127,22 @@ static char *simplify(const char *name, const char *joint) {
     return g_string_free(words, FALSE);
 }
 
+static bool fits(const char *simple, const char *usual) {
+    for (; *usual != ' '; usual++) {
+        size_t length = *usual == '#' ? strspn(simple, "0123456789") : *simple == *usual;
+        if (length == 0)
+            return false;
+        simple += length;
+    }
+    return *simple == '\0';
+}
+
 static int rank_whole(const char *name, Sense sense) {
     g_autofree char *simple = simplify(name, "");
-    size_t length = strlen(simple);
     for (int group = 0; group < GROUPS; group++)
         for (const char *usual = USUAL_NAMES[sense][group]; usual && *usual;
              usual = strchr(usual, ' ') + 1)
-            if (strncmp(usual, simple, length) == 0 && usual[length] == ' ')
+            if (fits(simple, usual))
                 return GROUPS - group;
     return 0;
 }
@@ -127,7 +152,7 @@ int name_rank(const char *name, Sense sense) {
     // Analytics tools nest their fields, as in properties.product_id.
     const char *dot = strrchr(name, '.');
     bool nested = rank == 0 && dot && sense < FIELD_COUNT && sense != FIELD_TYPE &&
-                  rank_whole(dot + 1, sense) == GROUPS;
+                  sense != FIELD_STATUS && rank_whole(dot + 1, sense) == GROUPS;
     return nested ? 1 : rank;
 }
 

@@ -7,6 +7,8 @@
 enum {
     NAME_CATALOGUE_ID = FIELD_COUNT, // the item, in an items file
     NAME_ENTITY,
+    NAME_VISITOR, // in a file of events
+    NAME_SHOP_ORDER,
     NAME_RATING, // kinds of value
     NAME_QUANTITY,
     NAME_OUTCOME,
@@ -19,7 +21,10 @@ enum {
     NAME_DATE,
     NAME_PROSE,
     NAME_ALIASES,
+    NAME_PARENT,
+    NAME_OPTION, // its cells name the attribute that the next column holds
     NAME_HIDDEN,
+    NAME_HIDDEN_SINCE,
     NAME_PUBLISHED,
     NAME_LIST,
     NAME_RELATION,
@@ -43,6 +48,7 @@ typedef enum {
     AS_TIME,
     AS_BOOLEAN,
     AS_ALIASES,
+    AS_PARENT, // the product of which the row is a variant
     AS_HIDDEN,
     AS_PUBLISHED,
     AS_IGNORED,

@@ -74,6 +74,7 @@ const ImportOption IMPORT_OPTIONS[N_IMPORT_OPTIONS] = {
     FIELD(FIELD_TYPE, "type", EVENTS, "The column of event types"),
     FIELD(FIELD_VALUE, "value", EVENTS, "The column of ratings, quantities or other values"),
     FIELD(FIELD_ID, "id", EVENTS, "The column of event ids"),
+    FIELD(FIELD_STATUS, "status", EVENTS, "The column that says which orders fell through"),
     FIELD(FIELD_HEAD, "head", TRIPLES, "The column of heads"),
     FIELD(FIELD_RELATION, "relation", TRIPLES, "The column of relations"),
     FIELD(FIELD_TAIL, "tail", TRIPLES, "The column of tails"),

@@ -14,6 +14,7 @@ typedef enum {
     FIELD_TYPE,
     FIELD_VALUE,
     FIELD_ID,
+    FIELD_STATUS,
     FIELD_HEAD,
     FIELD_RELATION,
     FIELD_TAIL,

@@ -1,56 +1,9 @@
 #include "storage/import/roles.h"
 
 #include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "storage/import/lists.h"
-
-enum { SAMPLED_VALUES = 50000 };
-
-// How many of a column's cells are of each sort.
-typedef struct {
-    uint64_t filled, numbers, timestamps, dates, flags, booleans, describing;
-    uint64_t bracketed, with_bar, with_semicolon, with_comma;
-    uint64_t sampled;     // cells on the first row of an item, up to SAMPLED_VALUES
-    GHashTable *distinct; // among those
-} Profile;
-
-void *item_key(const char *text) {
-    return GSIZE_TO_POINTER(XXH3_64bits(text, strlen(text)));
-}
-
-// Digits that a number would not keep: postcodes, barcodes.
-static bool is_code(const char *text) {
-    size_t digits = strspn(text, "0123456789");
-    return (*text == '0' && digits > 1) || (digits >= 12 && !text[digits]);
-}
-
-static void profile_cell(Profile *profile, const Column *column, const char *text, bool is_first) {
-    bool flag, is_number = text_is_number(text);
-    bool is_flag = profile->flags == profile->filled && text_as_flag(text, &flag);
-    // Trying every form of date is slow, so that stops once the column is plainly something else.
-    bool may_be_time = profile->filled < 4 * (profile->dates + profile->timestamps) + 100;
-    profile->filled++;
-    profile->numbers += is_number && !is_code(text);
-    profile->timestamps += may_be_time && is_number && text_is_timestamp(text);
-    profile->dates += may_be_time && !is_number && text_is_date(text, column->time_format);
-    profile->flags += is_flag;
-    profile->booleans += is_flag && strchr("tfynTFYN", *text) && text[1];
-    profile->bracketed += list_is_bracketed(text);
-    profile->with_bar += strchr(text, '|') != NULL;
-    profile->with_semicolon += strchr(text, ';') != NULL;
-    profile->with_comma += strchr(text, ',') != NULL;
-    // A list is as long as it likes: its first element speaks for it.
-    bool is_list = list_is_bracketed(text) || strchr(text, '|');
-    const char *start = text + (is_list ? strspn(text, "[{'\"") : 0);
-    g_autofree char *first = is_list ? g_strndup(start, strcspn(start, "|,'\"]}")) : NULL;
-    profile->describing += text_describes(first ? first : text);
-    if (is_first && profile->sampled < SAMPLED_VALUES) {
-        profile->sampled++;
-        g_hash_table_add(profile->distinct, item_key(text));
-    }
-}
+#include "storage/import/profile.h"
 
 static bool survey(const Scan *scan, Roles *roles, Profile *profiles, Error *error) {
     g_autoptr(Table) cursor = table_reopen(scan->table, error);
@@ -64,7 +17,8 @@ static bool survey(const Scan *scan, Roles *roles, Profile *profiles, Error *err
         if (reading == READ_BAD || cell_is_empty(cursor->cells[roles->id->position]) ||
             table_at_totals(cursor))
             continue;
-        void *key = item_key(cursor->cells[roles->id->position].text);
+        const Product *product = variants_product(roles->variants, cursor->cells);
+        void *key = product ? product->key : item_key(cursor->cells[roles->id->position].text);
         bool is_first = g_hash_table_add(seen, key);
         if (!is_first)
             g_hash_table_insert(
@@ -73,18 +27,13 @@ static bool survey(const Scan *scan, Roles *roles, Profile *profiles, Error *err
         for (size_t i = 0; i < roles->count; i++) {
             const Column *column = roles->columns[i].column;
             if (!cell_is_empty(cursor->cells[column->position]))
-                profile_cell(&profiles[i], column, cursor->cells[column->position].text, is_first);
+                profile_add(&profiles[i], column, cursor->cells[column->position].text, is_first);
         }
     }
     return true;
 }
 
 // ---- Roles
-
-static bool is_unique(const Profile *profile) {
-    return profile->sampled >= 3 &&
-           g_hash_table_size(profile->distinct) > profile->sampled * 95 / 100;
-}
 
 static bool is_most(uint64_t cells, const Profile *profile) {
     return 2 * cells > profile->filled;
@@ -106,8 +55,8 @@ static bool is_label_name(const char *name) {
 // Commas alone make no list, since names and places have them.
 static bool holds_lists(const char *name, const Profile *profile) {
     return is_most(profile->bracketed, profile) || g_str_has_suffix(name, ":token_seq") ||
-           (!is_unique(profile) ? profile->with_bar > 0
-                                : 5 * profile->with_bar > profile->filled) ||
+           (!profile_is_unique(profile) ? profile->with_bar > 0
+                                        : 5 * profile->with_bar > profile->filled) ||
            5 * profile->with_semicolon > profile->filled;
 }
 
@@ -119,7 +68,7 @@ static ColumnRole text_role(const char *name, const Profile *profile, const char
     }
     if (holds_lists(name, profile))
         return AS_LIST;
-    if (is_unique(profile)) {
+    if (profile_is_unique(profile)) {
         *why = "hardly any items share a value";
         return AS_LABEL;
     }
@@ -128,19 +77,37 @@ static ColumnRole text_role(const char *name, const Profile *profile, const char
     return AS_RELATION;
 }
 
-static ColumnRole find_role(const ItemColumn *item_column, const Profile *profile,
-                            const char **why) {
-    const Column *column = item_column->column;
+// Why a column is of no use, or NULL.
+static const char *reason_to_ignore(const Column *column, const Profile *profile) {
     const char *name = column_name(column);
     bool is_row_number = !*name && column->position == 0 && column->table->layout.has_header;
-    if (profile->filled == 0 || is_row_number || name_rank(name, NAME_BOOKKEEPING) ||
-        g_str_has_suffix(name, ":float_seq")) {
-        *why = profile->filled == 0 ? "empty" : "says nothing about the item";
+    bool is_shop_kind = profile->shop_kinds == profile->filled &&
+                        (names_match(name, "type") || names_match(name, "product_type"));
+    if (profile->filled == 0)
+        return "empty";
+    if (name_rank(name, NAME_OPTION))
+        return "names the next column's attribute";
+    if (is_row_number || is_shop_kind || name_rank(name, NAME_BOOKKEEPING) ||
+        g_str_has_prefix(name, "Meta: _") || g_str_has_suffix(name, ":float_seq"))
+        return "says nothing about the item";
+    return NULL;
+}
+
+// Under such a name, 1 and 0 or t and f are answers.
+static bool is_question(const char *name) {
+    return g_regex_match_simple("^(is|has)[ _]|^in[ _]?stock$|\\?$", name, G_REGEX_CASELESS, 0);
+}
+
+static ColumnRole find_role(const ItemColumn *item_column, const Profile *profile,
+                            const char **why) {
+    const char *name = column_name(item_column->column);
+    if ((*why = reason_to_ignore(item_column->column, profile)))
         return AS_IGNORED;
-    }
-    if (profile->flags == profile->filled && name_rank(name, NAME_HIDDEN))
+    bool all_flags = profile->flags == profile->filled;
+    if ((all_flags && name_rank(name, NAME_HIDDEN)) ||
+        (is_most(profile->dates, profile) && name_rank(name, NAME_HIDDEN_SINCE)))
         return AS_HIDDEN;
-    if (profile->flags == profile->filled && name_rank(name, NAME_PUBLISHED))
+    if (all_flags && name_rank(name, NAME_PUBLISHED))
         return AS_PUBLISHED;
     if (name_rank(name, NAME_ALIASES))
         return AS_ALIASES;
@@ -151,7 +118,7 @@ static ColumnRole find_role(const ItemColumn *item_column, const Profile *profil
         return AS_LIST;
     if (name_rank(name, NAME_RELATION))
         return holds_lists(name, profile) ? AS_LIST : AS_RELATION;
-    if (profile->booleans == profile->filled)
+    if (profile->booleans == profile->filled || (all_flags && is_question(name)))
         return AS_BOOLEAN;
     if (is_most(profile->timestamps, profile) && name_rank(name, NAME_DATE))
         return AS_TIME;
@@ -215,7 +182,7 @@ static bool makes_attribute(ColumnRole role) {
     return role < AS_ALIASES;
 }
 
-static bool is_taken(const Roles *roles, const char *attribute) {
+bool roles_have_attribute(const Roles *roles, const char *attribute) {
     for (size_t i = 0; i < roles->count; i++)
         if (g_strcmp0(roles->columns[i].attribute, attribute) == 0)
             return true;
@@ -234,7 +201,7 @@ static void give_standard_name(Roles *roles, Sense sense, ColumnRole role, const
         if (!item->attribute && item->role == role && rank > best_rank)
             best = item, best_rank = rank;
     }
-    if (best && !is_taken(roles, attribute))
+    if (best && !roles_have_attribute(roles, attribute))
         best->attribute = g_strdup(attribute);
 }
 
@@ -253,7 +220,7 @@ static void name_attributes(const Scan *scan, Roles *roles) {
         const char *name = column_name(item->column);
         g_autofree char *plain = exact ? g_strdup(name) : name_as_attribute(name);
         item->attribute =
-            *plain && !is_taken(roles, plain)
+            *plain && !roles_have_attribute(roles, plain)
                 ? g_strdup(plain)
                 : g_strdup_printf("%s_%zu", *plain ? plain : "column", item->column->position + 1);
     }
@@ -263,20 +230,69 @@ static void settle(Scan *scan, Roles *roles, const Profile *profiles) {
     for (size_t i = 0; i < roles->count; i++) {
         ItemColumn *item = &roles->columns[i];
         const char *why = NULL;
-        if (!item->declared)
+        if (item->role == AS_UNDECIDED)
             item->role = find_role(item, &profiles[i], &why);
         // One row of a shop's export has one SKU, whatever marks are in it.
         const char *name = column_name(item->column);
-        if (item->role != AS_ALIASES || item->declared || names_match(name, "aliases"))
+        bool is_one_id = item->role == AS_PARENT || (item->role == AS_ALIASES && !item->declared &&
+                                                     !names_match(name, "aliases"));
+        if (!is_one_id)
             item->separator = find_separator(name, &profiles[i]);
         scan_claim(scan, item->column, COLUMN_ROLES[item->role]);
         if (why)
             scan_describe(scan, item->column, "note", why);
     }
     name_attributes(scan, roles);
-    for (ItemColumn *item = roles->columns; item < roles->columns + roles->count; item++)
-        if (item->attribute)
+    for (ItemColumn *item = roles->columns; item < roles->columns + roles->count; item++) {
+        const ItemColumn *before = item == roles->columns ? NULL : item - 1;
+        if (before && !before->declared && !item->declared && item->attribute &&
+            name_rank(column_name(before->column), NAME_OPTION))
+            item->named_by = before->column;
+        else if (item->attribute)
             scan_describe(scan, item->column, "attribute", item->attribute);
+    }
+}
+
+// ---- The kind of file
+
+// A column called "parent" makes variants only beside SKUs. Elsewhere it is a hierarchy.
+static bool find_variants(const Scan *scan, Roles *roles, Error *error) {
+    g_autoptr(GPtrArray) skus = g_ptr_array_new();
+    ItemColumn *declared = NULL, *usual = NULL;
+    for (ItemColumn *item = roles->columns; item < roles->columns + roles->count; item++) {
+        const char *name = column_name(item->column);
+        if (item->declared ? item->role == AS_ALIASES : name_rank(name, NAME_ALIASES))
+            g_ptr_array_add(skus, item->column);
+        if (item->role == AS_PARENT && declared)
+            return error_set(error, ERROR_INVALID, "only one column can have the role parent");
+        if (item->role == AS_PARENT)
+            declared = item;
+        else if (!usual && !item->declared && name_rank(name, NAME_PARENT))
+            usual = item;
+    }
+    bool has_skus = skus->len > 0 || name_rank(column_name(roles->id), NAME_ALIASES);
+    ItemColumn *parent = declared ? declared : has_skus ? usual : NULL;
+    if (!parent)
+        return true;
+    parent->role = AS_PARENT;
+    g_ptr_array_add(skus, NULL);
+    roles->variants =
+        variants_find(scan, roles->id, parent->column, (const Column **)skus->pdata, error);
+    return roles->variants != NULL;
+}
+
+// Taken for items, a file of events would put its users into the graph, where reasons show them
+// and erasure does not reach.
+static bool refuse_events(const Roles *roles, Error *error) {
+    if (g_hash_table_size(roles->rows_left) == 0 || roles->variants)
+        return true;
+    for (const ItemColumn *item = roles->columns; item < roles->columns + roles->count; item++)
+        if (!item->declared && name_rank(column_name(item->column), FIELD_USER) > 1)
+            return error_set(error, ERROR_INVALID,
+                             "items repeat and \"%s\" names users, so this looks like a file of "
+                             "events. Import it as events, or pass columns=%zu:ignore",
+                             column_name(item->column), item->column->position + 1);
+    return true;
 }
 
 bool roles_decide(Scan *scan, Roles *roles, Error *error) {
@@ -289,17 +305,16 @@ bool roles_decide(Scan *scan, Roles *roles, Error *error) {
     for (size_t i = 0; i < scan->table->n_columns; i++)
         if (i != roles->id->position)
             roles->columns[roles->count++].column = &scan->columns[i];
-    if (!apply_declarations(scan, roles, error))
+    if (!apply_declarations(scan, roles, error) || !find_variants(scan, roles, error))
         return false;
 
     g_autofree Profile *profiles = g_new0(Profile, scan->table->n_columns);
-    for (size_t i = 0; i < roles->count; i++)
-        profiles[i].distinct = g_hash_table_new(NULL, NULL);
-    bool surveyed = roles->count == 0 || survey(scan, roles, profiles, error);
+    bool surveyed =
+        roles->count == 0 || (survey(scan, roles, profiles, error) && refuse_events(roles, error));
     if (surveyed)
         settle(scan, roles, profiles);
     for (size_t i = 0; i < roles->count; i++)
-        g_hash_table_unref(profiles[i].distinct);
+        profile_clear(&profiles[i]);
     return surveyed;
 }
 
@@ -307,5 +322,6 @@ void roles_clear(Roles *roles) {
     for (size_t i = 0; i < roles->count; i++)
         g_free(roles->columns[i].attribute);
     g_free(roles->columns);
+    g_clear_pointer(&roles->variants, variants_free);
     g_clear_pointer(&roles->rows_left, g_hash_table_unref);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { LINES_SHOWN = 5, SAMPLES_SHOWN = 3, SAMPLED_ROWS = 100, SAMPLE_LENGTH = 80 };
-enum { ROWS_PER_PROGRESS = 4096, LONGEST_USUAL_NAME = 64 };
+enum { ROWS_PER_PROGRESS = 4096, LONGEST_USUAL_NAME = 64, MOST_FIELDS_BY_PLACE = 4 };
 
 static bool is_number(const char *text, guint64 *number) {
     return g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT, number, NULL);
@@ -21,7 +21,8 @@ static bool knows_name(const char *name, const void *context) {
     if (strlen(name) < 2 || strlen(name) > LONGEST_USUAL_NAME || text_is_number(name))
         return false;
     for (RowField field = 0; field < FIELD_COUNT; field++)
-        if (import_takes(options->kind, &IMPORT_OPTIONS[field]) && name_rank(name, field))
+        if (field != FIELD_STATUS && import_takes(options->kind, &IMPORT_OPTIONS[field]) &&
+            name_rank(name, field))
             return true;
     if (options->kind != IMPORT_ITEMS)
         return false;
@@ -36,6 +37,7 @@ Scan *scan_open(int fd, const ImportOptions *options, ImportWatcher watcher, Err
                         .encoding = options->encoding,
                         .header = options->header,
                         .may_use_spaces = options->kind != IMPORT_ITEMS,
+                        .splits_orders = options->kind == IMPORT_EVENTS,
                         .knows = knows_name,
                         .context = options};
     Table *table = table_open(fd, &how, error);
@@ -150,7 +152,9 @@ static bool claim_usual(Scan *scan, RowField field, size_t place, Column **found
     if (scan->table->layout.has_header)
         *found = scan_best_column(
             scan, scan->options->kind == IMPORT_ITEMS ? NAME_CATALOGUE_ID : (Sense)field, &rival);
-    else if (place < scan->table->n_columns && !scan_is_claimed(scan, &scan->columns[place]))
+    // A first column that is no field shows that the file has an order of its own.
+    else if (place < scan->table->n_columns && !scan_is_claimed(scan, &scan->columns[place]) &&
+             (place == 0 || scan_is_claimed(scan, scan->columns)))
         *found = &scan->columns[place];
     if (rival) {
         error_set(error, ERROR_INVALID,
@@ -178,6 +182,19 @@ static bool header_is_certain(const Scan *scan, const RowField *fields, size_t n
     return false;
 }
 
+static bool refuse_missing(const Scan *scan, RowField field, Error *error) {
+    Column *rival;
+    bool describes_items = field == FIELD_USER && scan_best_column(scan, NAME_TITLE, &rival);
+    bool may_be_data = scan->table->layout.has_header && *scan->table->layout.separator;
+    error_set(error, ERROR_INVALID, "found no column for the %s; %sname it with %s=NAME",
+              field_name(field),
+              describes_items ? "if the file describes items, import it as items, or else "
+              : may_be_data   ? "if the first row is data, pass header=false, or else "
+                              : "",
+              field_name(field));
+    return list_columns(scan, error);
+}
+
 bool scan_find_fields(Scan *scan, const RowField *fields, size_t n_fields, size_t n_required,
                       Column *found[FIELD_COUNT], Error *error) {
     for (size_t i = 0; i < n_fields; i++)
@@ -185,16 +202,11 @@ bool scan_find_fields(Scan *scan, const RowField *fields, size_t n_fields, size_
             return false;
     for (size_t i = 0; i < n_fields; i++) {
         RowField field = fields[i];
-        size_t place = field == FIELD_TYPE || field == FIELD_ID ? SIZE_MAX : i;
+        size_t place = i < MOST_FIELDS_BY_PLACE ? i : SIZE_MAX;
         if (!scan->options->fields[field] && !claim_usual(scan, field, place, &found[field], error))
             return false;
-        if (i < n_required && !found[field]) {
-            error_set(error, ERROR_INVALID,
-                      "found no column for the %s; if the first row is data, pass header=false, or "
-                      "else name it with %s=NAME",
-                      field_name(field), field_name(field));
-            return list_columns(scan, error);
-        }
+        if (i < n_required && !found[field])
+            return refuse_missing(scan, field, error);
     }
     if (header_is_certain(scan, fields, n_required, found))
         return true;
@@ -289,9 +301,12 @@ static bool handle_bad_row(Scan *scan, Error *error) {
     error_prefix(error, "line %" PRIu64 ": ", scan->table->line);
     if (!scan->options->skip_bad_rows) {
         g_autofree char *cause = g_strdup(error->message);
-        return error_set(error, error->kind,
-                         "%s. Nothing was imported; skip_bad_rows=true leaves such rows out",
-                         cause);
+        bool wrong_order = scan->rows == 0 && !scan->table->layout.has_header &&
+                           scan->options->kind == IMPORT_EVENTS;
+        return error_set(error, error->kind, "%s. Nothing was imported; %s", cause,
+                         wrong_order ? "columns with no header are taken as user, item, value and "
+                                       "time, unless numbered as in user=2 item=3 time=5"
+                                     : "skip_bad_rows=true leaves such rows out");
     }
     json_t *skip = skip_row(scan, "unreadable");
     if (!json_object_get(skip, "example"))

@@ -343,12 +343,14 @@ char *column_note(const Column *column) {
 }
 
 bool text_as_flag(const char *text, bool *flag) {
-    static const char *const YES[] = {"true",   "yes",     "1",         "1.0",     "t",       "y",
-                                      "active", "enabled", "published", "publish", "visible", NULL};
+    static const char *const YES[] = {"true",    "yes",     "1",       "1.0",       "t",
+                                      "y",       "active",  "enabled", "published", "publish",
+                                      "visible", "catalog", "wahr",    "ja",        NULL};
     static const char *const NO[] = {
-        "false",   "no",       "0",        "0.0",          "-1",    "f",
-        "n",       "inactive", "disabled", "unpublished",  "draft", "hidden",
-        "private", "archived", "unlisted", "discontinued", NULL};
+        "false",    "no",           "0",           "0.0",   "-1",     "f",       "n",
+        "inactive", "disabled",     "unpublished", "draft", "hidden", "private", "archived",
+        "unlisted", "discontinued", "pending",     "trash", "search", "falsch",  "nein",
+        NULL};
     g_autofree char *lower = g_ascii_strdown(text, -1);
     *flag = g_strv_contains(YES, lower);
     return *flag || g_strv_contains(NO, lower);

@@ -1,5 +1,6 @@
 // JSON Lines, or one array of objects, read an object at a time. Every key in the file is a column.
-// Nested keys are joined with dots, and an array stays JSON text in its cell.
+// Nested keys are joined with dots, and an array stays JSON text in its cell, unless it holds
+// the lines of an order: then each line is a row, with its keys in the place of the array.
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
@@ -15,6 +16,12 @@ typedef struct {
     GPtrArray *names;  // gains the keys that are new
     GStringChunk *texts;
     Cell cells[MAX_COLUMNS + 1];
+
+    bool splits_orders;
+    json_t *lines; // within `row`, or NULL
+    size_t next_line;
+    const char *lines_prefix;
+    Cell order_cells[MAX_COLUMNS + 1]; // what all the lines share
 } Parser;
 
 // A comment or a code fence above is a bad row of JSON, not a sign of CSV.
@@ -27,6 +34,7 @@ static void *new_parser(const Table *table) {
     Parser *parser = g_new0(Parser, 1);
     const char *start = source_peek(table->source);
     parser->is_array = start[strspn(start, " \t\r\n")] == '[';
+    parser->splits_orders = table->options.splits_orders;
     parser->names = table->layout.names;
     parser->positions = json_object();
     for (guint i = 0; i < parser->names->len; i++)
@@ -112,6 +120,27 @@ static Cell to_cell(Parser *parser, const json_t *value) {
     return (Cell){g_string_chunk_insert(parser->texts, text), false};
 }
 
+// What a line says does not replace what its order says.
+static void set_cell(Parser *parser, const char *name, const json_t *value) {
+    json_t *position = json_object_get(parser->positions, name);
+    if (!position && parser->names->len <= MAX_COLUMNS) {
+        position = json_integer(parser->names->len);
+        json_object_set_new(parser->positions, name, position);
+        g_ptr_array_add(parser->names, g_strdup(name));
+    }
+    if (!position)
+        return;
+    json_int_t column = json_integer_value(position);
+    const char *shared = parser->next_line > 0 ? parser->order_cells[column].text : NULL;
+    if (!shared || !*shared)
+        parser->cells[column] = to_cell(parser, value);
+}
+
+static bool holds_lines(const char *key, const json_t *value) {
+    static const char *const KEYS[] = {"items", "products", "line_items", "lineItems", NULL};
+    return json_is_array(value) && g_strv_contains(KEYS, key);
+}
+
 static void spread(Parser *parser, json_t *object, const char *prefix) {
     const char *key;
     json_t *value;
@@ -121,21 +150,34 @@ static void spread(Parser *parser, json_t *object, const char *prefix) {
         if (json_is_object(value)) {
             // Items in the shape of the API keep their attributes' own names.
             spread(parser, value, strcmp(name, "attributes") == 0 ? NULL : name);
-            continue;
+        } else if (parser->splits_orders && !json_array_size(parser->lines) &&
+                   holds_lines(key, value)) {
+            parser->lines = value;
+            parser->lines_prefix = prefix ? g_string_chunk_insert(parser->texts, prefix) : NULL;
+        } else {
+            set_cell(parser, name, value);
         }
-        json_t *position = json_object_get(parser->positions, name);
-        if (!position && parser->names->len <= MAX_COLUMNS) {
-            position = json_integer(parser->names->len);
-            json_object_set_new(parser->positions, name, position);
-            g_ptr_array_add(parser->names, g_strdup(name));
-        }
-        if (position)
-            parser->cells[json_integer_value(position)] = to_cell(parser, value);
     }
+}
+
+static void spread_next_line(Parser *parser) {
+    json_t *line = json_array_get(parser->lines, parser->next_line++);
+    json_auto_t *object =
+        json_is_object(line) ? json_incref(line) : json_pack("{sO}", "item", line);
+    spread(parser, object, parser->lines_prefix);
 }
 
 static Reading next(Table *table, Error *error) {
     Parser *parser = table->parser;
+    size_t size = table->n_columns * sizeof(Cell);
+    table->cells = parser->cells;
+    if (parser->next_line < json_array_size(parser->lines)) {
+        memcpy(parser->cells, parser->order_cells, size);
+        spread_next_line(parser);
+        return READ_OK;
+    }
+    parser->lines = NULL;
+    parser->next_line = 0;
     g_clear_pointer(&parser->row, json_decref);
     Reading reading = (parser->is_array ? load_element : load_line)(table, parser, error);
     if (reading != READ_OK)
@@ -144,7 +186,10 @@ static Reading next(Table *table, Error *error) {
     for (size_t i = 0; i < table->n_columns; i++)
         parser->cells[i] = (Cell){"", false};
     spread(parser, parser->row, NULL);
-    table->cells = parser->cells;
+    if (json_array_size(parser->lines) > 0) {
+        memcpy(parser->order_cells, parser->cells, size);
+        spread_next_line(parser);
+    }
     return READ_OK;
 }
 

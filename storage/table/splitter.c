@@ -46,7 +46,13 @@ static void split_in_place(Splitter *splitter, char *line, size_t length) {
 
 static void on_cell(void *bytes, size_t length, void *data) {
     Splitter *splitter = data;
-    const char *text = g_string_chunk_insert_len(splitter->texts, bytes, (gssize)length);
+    char *text = g_string_chunk_insert_len(splitter->texts, bytes, (gssize)length);
+    // ="007" is how some programs make a spreadsheet keep the zeros.
+    if (g_str_has_prefix(text, "=\"") && strchr(text + 2, '"') == text + length - 1) {
+        text[length - 1] = '\0';
+        add_cell(splitter, text + 2, true);
+        return;
+    }
     bool guarded = splitter->quoted && *text == '\'' && table_looks_like_formula(text);
     add_cell(splitter, text + guarded, splitter->quoted);
 }

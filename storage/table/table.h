@@ -19,6 +19,7 @@ typedef struct {
     const char *encoding;  // NULL: UTF-8
     HeaderRule header;
     bool may_use_spaces; // a space may be found to be the separator
+    bool splits_orders;  // a JSON object with a list of items or products is a row for each
     // Whether a cell looks like a column's name. This tells the header from titles and data.
     bool (*knows)(const char *name, const void *context);
     const void *context;

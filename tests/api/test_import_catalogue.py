@@ -37,11 +37,63 @@ def test_a_shop_export(server):
     mug = item(server, "mug")
     assert mug["attributes"] == {
         "title": "Mug, large", "body_html": "<p>Holds\ntea</p>", "vendor": "Acme",
-        "type": "Kitchen", "tags": ["Clay", "Blue"], "option1_value": ["Small", "Large"],
+        "type": "Kitchen", "tags": ["Clay", "Blue"], "size": ["Small", "Large"],
         "price": 9.5, "image": "https://shop.test/mug.jpg"}
     assert sorted(mug["aliases"]) == ["MUG-L", "MUG-S"]
     assert sorted(server.recommend()) == ["mug", "pan", "pot"]
     assert server.get("/admin/stats")["triples"] == 5 * 3 + 1 + 2  # a second tag, and two sizes
+
+
+WOOCOMMERCE = """\
+ID,Type,SKU,Name,Published,Visibility in catalog,In stock?,Regular price,Images,Parent,\
+Attribute 1 name,Attribute 1 value(s),Attribute 1 visible
+12,variation,cap-red,Cap - Red,0,visible,0,16,,cap,Color,Red,
+11,variable,cap,Cap,1,visible,1,,"https://shop.test/a.jpg, https://shop.test/b.jpg",,\
+Color,"Red, Blue",1
+13,variation,cap-blue,Cap - Blue,1,visible,1,18,,cap,Color,Blue,
+14,variable,,Belt,1,catalog,0,,,,Size,Long,1
+15,"variation, virtual",belt-l,Belt - Long,1,visible,1,30,,id:14,Size,Long,
+16,simple,gift,Gift,1,hidden,1,5,,,,,
+17,variation,sock-s,Sock - Small,1,visible,1,3,,sock,Size,Small,
+"""
+
+
+def test_variations_become_aliases_of_their_product(server):
+    report = server.upload("items", WOOCOMMERCE)
+    assert (report["added"], report["skips"][0]["lines"]) == (3, [8])
+    cap = item(server, "11")
+    assert cap["attributes"] == {"title": "Cap", "in_stock": True, "price": 16,
+                                 "image": "https://shop.test/a.jpg", "color": ["Red", "Blue"]}
+    assert sorted(cap["aliases"]) == ["12", "13", "cap", "cap-blue", "cap-red"]
+    assert item(server, "14")["attributes"]["size"] == ["Long"]
+    server.upload("events", "user,sku\nann,belt-l\n")
+    assert server.recommend("ann") == ["11"]
+
+
+def test_a_parent_without_skus_is_a_relation_unless_declared(server):
+    file = "id,parent\na,\nb,a\n"
+    assert server.upload("items", file, dry_run=True)["added"] == 2
+    assert server.upload("items", file, columns="parent:parent")["added"] == 1
+    assert item(server, "a")["aliases"] == ["b"]
+
+
+def test_a_table_from_a_database(server):
+    server.upload("items", 'id,tags,is_new,deleted_at,isbn\n'
+                           '1,"{a,""b c""}",t,,"=""007"""\n2,{},f,2024-03-21 10:00:00+00,=""\n')
+    assert item(server, "1")["attributes"] == {"tags": ["a", "b c"], "is_new": True, "isbn": "007"}
+    assert server.recommend() == ["1"]
+
+
+def test_events_are_not_taken_for_items(server):
+    file = "userId,movieId,tag\nann,1,dark\nbob,1,slow\n"
+    assert "columns=1:ignore" in server.refused(400, "POST", "/admin/import/items", file)
+    server.upload("items", file, columns="1:ignore")
+    assert item(server, "1")["attributes"] == {"tag": ["dark", "slow"]}
+
+
+def test_the_whole_of_a_long_column_decides_its_role(server):
+    rows = "".join(f"i{n},{n if n >= 1000 else 'unknown'}\n" for n in range(3000))
+    assert roles(server.upload("items", "item,depth\n" + rows, dry_run=True))["depth"] == "number"
 
 
 def test_three_commands_give_explained_recommendations(serve, tmp_path):

@@ -4,10 +4,11 @@ import csv
 import gzip
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import run
+from harness import run, wait_until
 
 PLAIN = ("user,item,value,time\n"
          "ann,café,4.5,2024-03-21T10:00:00Z\n"
@@ -49,6 +50,7 @@ SAME_EVENTS = {
     "decimal comma": PLAIN.replace(",", ";").replace("4.5", "4,5").replace("1500", "1.500"),
     "thousands": PLAIN.replace("1500", '"1,500"'),
     "other names": PLAIN.replace("user,item,value,time", " Customer ID,SKU,Weight,Created At"),
+    "german names": PLAIN.replace("user,item,value,time", "Kunden-Nr.,Artikelnummer,Menge,Datum"),
     "typed names": PLAIN.replace("user,item,value,time",
                                  "user_id:token,item_id:token,score:float,timestamp:float"),
     "date beside time": "Date,Time,item,user,value\n21.03.2024,10:00,café,ann,4.5\n"
@@ -90,6 +92,8 @@ REFUSALS = [
     ("1,7\n2,7\n", {"user": 1, "item": 2}, "header=false"),
     ("1,book\n2,pen\n", {}, "header=false"),
     ("1,7,rating\n2,7,view\n", {"user": 1, "item": 2}, "header=false"),
+    ("1,ann,a,view\n", {"header": False}, "user=2 item=3"),
+    ("id,title\n1,Rain\n", {}, "import it as items"),
     ("who,item\nann,a\n", {}, 'user=NAME. The columns are "who", "item"'),
     ("user_id,customer_id,item\n1,2,a\n", {}, 'both "user_id" and "customer_id"'),
     (PLAIN, {"time": "when"}, 'no column "when"'),
@@ -132,6 +136,7 @@ def test_a_refusal_names_its_cause_and_stores_nothing(server):
 @pytest.mark.parametrize("file, options, expected", [
     ("a\tb\t5\t1711015200\n", {"header": False}, ("a", "b", "5", "2024-03-21T10:00:00Z")),
     ("b,a\n", {"header": False, "user": 2, "item": 1}, ("a", "b", "", "")),
+    ("1,a,b,view\n", {"header": False, "user": 2, "item": 3}, ("a", "b", "", "")),
     ("wer,was\na,b\n", {"user": "Wer", "item": "was"}, ("a", "b", "", "")),
     ("wer,was\na,b\n", {"header": True, "user": 1, "item": 2}, ("a", "b", "", "")),
     ("user,item,time\na,b,soon\n", {"time": "none"}, ("a", "b", "", "")),
@@ -193,6 +198,66 @@ def test_an_order_export(server):
     assert report["types"] == [{"type": "purchase", "rows": 1, "counts_as": "interest"}]
 
 
+def test_guests_and_orders_that_fell_through_are_skipped(server):
+    file = ("Order Status,Customer User ID,SKU\nCompleted,7,a\nCompleted,0,b\n"
+            "wc-cancelled,8,c\n,8,d\n,9,e\n")
+    assert skips(server.upload("events", file)) == {
+        "guest (customer 0)": (1, [3]), "order cancelled, failed or refunded": (2, [4, 5])}
+    assert stored(server, "user", "item") == [("7", "a"), ("9", "e")]
+    assert server.upload("events", file, status="none")["added"] == 2
+    assert server.upload("events", "customer_id,item\n0,a\n")["added"] == 1
+
+
+@pytest.mark.parametrize("records", [
+    [{"event_name": "open", "user_pseudo_id": "v", "items": []},
+     {"event_name": "view", "user_pseudo_id": "v", "items": [{"item_id": "a"}]},
+     {"event_name": "buy", "user_id": "u", "user_pseudo_id": "v",
+      "items": [{"item_id": "a", "quantity": "2", "event_name": "no"}, {"item_id": "b"}]}],
+    [{"type": "page", "anonymousId": "v"},
+     {"event": "view", "userId": None, "anonymousId": "v", "properties": {"product_id": "a"}},
+     {"event": "buy", "userId": "u", "anonymousId": "v",
+      "properties": {"products": [{"product_id": "a", "quantity": 2}, {"product_id": "b"}]}}],
+], ids=["Google Analytics", "Segment"])
+def test_analytics_exports_have_visitors_and_lists_of_items(server, records):
+    assert skips(server.upload("events", "\n".join(map(json.dumps, records)))) == \
+        {"no item": (1, [1])}
+    assert stored(server, "user", "item", "type", "value") == \
+        [("u", "a", "buy", "2"), ("u", "b", "buy", ""), ("v", "a", "view", "")]
+
+
+def test_a_list_of_ids_is_an_event_for_each(server):
+    server.upload("events", '{"user": "u", "items": ["a", 7]}')
+    assert stored(server, "item") == [("7",), ("a",)]
+
+
+def test_row_numbers_taken_for_users_get_a_warning(server):
+    file = "".join(f"{row},u{row % 3}\n" for row in range(60))
+    assert "user=NAME" in server.upload("events", file, header=False)["warnings"][0]
+
+
+def test_a_running_import_shows_its_progress(server):
+    file = "user,item\n" + "".join(f"u{row % 999},i{row % 1000}\n" for row in range(100000))
+
+    def seen_midway():
+        sent, seen = pool.submit(server.upload, "events", file, dry_run=True), []
+        while not sent.done():
+            seen += server.get("/admin/imports")["imports"]
+        assert sent.result()["rows"] == 100000
+        return [entry for entry in seen if entry["stage"] == "reading"]
+
+    with ThreadPoolExecutor(1) as pool:
+        entry = wait_until(seen_midway, "an import in progress")[0]
+    assert (entry["kind"], entry["dry_run"]) == ("events", True)
+    assert 0 < entry["rows"] < 100000 and 0 < entry["progress"] <= 1
+    assert server.get("/admin/imports") == {"imports": []}
+
+
+def test_a_dry_run_makes_no_database(tmp_path):
+    done = run("import", "events", "-", "--dry-run", stdin=PLAIN, cwd=tmp_path,
+               env={"TMPDIR": tmp_path})
+    assert "2 events added" in done.stdout and not list(tmp_path.iterdir())
+
+
 def test_the_report_says_how_events_count(server):
     def counted(file, **options):
         report = server.upload("events", file, dry_run=True, **options)
@@ -209,7 +274,7 @@ def test_the_report_says_how_events_count(server):
 
 
 def test_dates_under_an_unknown_name_get_a_warning(server):
-    assert "time=3" in server.upload("events", "user,item,Datum\na,b,21.03.2024\n")["warnings"][0]
+    assert "time=3" in server.upload("events", "user,item,Kiedy\na,b,21.03.2024\n")["warnings"][0]
 
 
 def test_bad_rows_can_be_skipped(server):
