@@ -260,7 +260,7 @@ static void search(void *self, Top *top, Reach reach) {
 }
 
 Ranker personal_ranker(Personal *personal) {
-    return (Ranker){personal, false, score, search};
+    return (Ranker){personal, personal->trained->model->scores_cheaply, score, search};
 }
 
 void personal_predict(Personal *personal, Ids items, float *probabilities) {
