@@ -3,20 +3,22 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "core/base/memory.h"
 #include "storage/database/staged.h"
 #include "storage/database/writes.h"
 
 enum { NAMES_AT_ONCE = 4096, PRUNED_AT_ONCE = 4096 };
+enum { MOST_ROW_BYTES = 64 << 20, BYTES_BETWEEN_CHECKS = 4 << 20, HEADROOM = 32 << 20 };
 
-static const struct {
-    const char *name;
-    guint row_size;
-} KINDS[] = {[IMPORT_EVENTS] = {"events", sizeof(History)},
-             [IMPORT_ITEMS] = {"items", sizeof(ItemInput)},
-             [IMPORT_TRIPLES] = {"triples", sizeof(Triple)}};
+static const char *const KINDS[] = {
+    [IMPORT_EVENTS] = "events", [IMPORT_ITEMS] = "items", [IMPORT_TRIPLES] = "triples"};
 
-static void clear_list(void *list) {
-    history_clear(list);
+static void clear_gathered(void *gathered) {
+    history_clear(&((Gathered *)gathered)->list);
+}
+
+static void close_spool(void *spool) {
+    fclose(spool);
 }
 
 Staging *staging_new(Store *store, ImportKind kind, bool dry_run, Error *error) {
@@ -24,28 +26,32 @@ Staging *staging_new(Store *store, ImportKind kind, bool dry_run, Error *error) 
     if (!dry_run && !writer)
         return NULL;
     Staging *staging = g_new(Staging, 1);
+    guint row_size = kind == IMPORT_EVENTS ? sizeof(Gathered) : sizeof(Triple);
     *staging = (Staging){.live = store_live(store),
+                         .path = store_path(store),
                          .writer = writer,
                          .kind = kind,
                          .began = g_get_real_time(),
+                         .hold = live_hold(store_live(store)),
                          .edit = edit_begin(0),
-                         .rows = g_array_new(false, true, KINDS[kind].row_size),
-                         .texts = g_string_chunk_new(1 << 16),
+                         .rows = g_array_new(false, true, row_size),
+                         .most_row_bytes = MOST_ROW_BYTES,
+                         .spools = g_ptr_array_new_with_free_func(close_spool),
                          .rehearsal = draft_new(),
                          .aside = draft_new()};
     if (kind == IMPORT_EVENTS)
-        g_array_set_clear_func(staging->rows, clear_list);
+        g_array_set_clear_func(staging->rows, clear_gathered);
     return staging;
 }
 
 void staging_free(Staging *staging) {
     draft_free(staging->aside);
     draft_free(staging->rehearsal);
-    if (staging->hold)
-        hold_release(staging->hold);
+    hold_release(staging->hold);
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         g_free(staging->live_ids[kind]);
-    g_string_chunk_free(staging->texts);
+    g_ptr_array_unref(staging->spools);
+    blob_clear(&staging->blob);
     arena_clear(&staging->arena);
     g_array_unref(staging->rows);
     edit_discard(&staging->edit);
@@ -55,6 +61,36 @@ void staging_free(Staging *staging) {
 }
 
 // ---- Steps
+
+// Tables double as they grow, and the last commit has lists of its own, so what must stay free
+// grows with what the import has taken.
+bool staged_afford(Staging *staging, size_t bytes, Error *error) {
+    staging->unchecked_bytes += bytes;
+    if (staging->unchecked_bytes < BYTES_BETWEEN_CHECKS)
+        return true;
+    staging->unchecked_bytes = 0;
+    size_t spare = memory_spare();
+    staging->most_spare = MAX(staging->most_spare, spare);
+    if (spare >= HEADROOM + bytes + (staging->most_spare - spare) / 2)
+        return true;
+    g_autofree char *size = g_format_size(staging->most_spare);
+    return error_set(error, ERROR_TOO_LARGE,
+                     "the data does not fit in the %s of memory that was free, so nothing was "
+                     "imported; give kgrec more, or import less",
+                     size);
+}
+
+FILE *staged_spool(Staging *staging, Error *error) {
+    FILE *spool = spool_open(staging->path, error);
+    if (spool)
+        g_ptr_array_add(staging->spools, spool);
+    return spool;
+}
+
+static void renew_hold(Staging *staging) {
+    hold_release(staging->hold);
+    staging->hold = live_hold(staging->live);
+}
 
 const View *staged_base(const Staging *staging) {
     return staging->writer ? hold_view(staging->hold) : &staging->rehearsal->view;
@@ -94,8 +130,11 @@ static bool intern_kind(Staging *staging, NameKind kind, Error *error) {
     for (Id id = 0; id < own->count; id++) {
         const char *name = names_text(own, id);
         live_ids[id] = name ? names_find(&staged_base(staging)->names[kind], name) : NO_ID;
-        if (name && live_ids[id] == NO_ID)
-            new.ids[new.count++] = id;
+        if (!name || live_ids[id] != NO_ID)
+            continue;
+        new.ids[new.count++] = id;
+        if (!staged_afford(staging, strlen(name) + NAME_OVERHEAD, error))
+            return false;
         if (new.count == NAMES_AT_ONCE && !change(staging, intern_names, &new, error))
             return false;
     }
@@ -106,10 +145,10 @@ bool staged_intern(Staging *staging, Error *error) {
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         if (!intern_kind(staging, kind, error))
             return false;
-    if (staging->writer) {
-        hold_release(staging->hold);
-        staging->hold = live_hold(staging->live);
-    }
+    edit_discard(&staging->edit);
+    memset(staging->names, 0, sizeof staging->names);
+    if (staging->writer)
+        renew_hold(staging);
     draft_begin(staging->aside, staging->live, staged_base(staging));
     return true;
 }
@@ -121,10 +160,10 @@ static bool reserve(Session *session, void *context, Error *error) {
     staging->last = staging->first + rows - 1;
     if (!session->db)
         return true;
-    bool inserted = session_run(session, "INSERT INTO imports (kind, first, last) VALUES (?, ?, ?)",
-                                SQL_ARGS(SQL_TEXT(KINDS[staging->kind].name),
-                                         SQL_INT(staging->first), SQL_INT(staging->last)),
-                                error);
+    bool inserted = session_run(
+        session, "INSERT INTO imports (kind, first, last) VALUES (?, ?, ?)",
+        SQL_ARGS(SQL_TEXT(KINDS[staging->kind]), SQL_INT(staging->first), SQL_INT(staging->last)),
+        error);
     staging->result.import = sqlite3_last_insert_rowid(session->db);
     return inserted;
 }
@@ -142,7 +181,7 @@ static bool publish(Session *session, void *context, Error *error) {
     uint64_t repeats = draft_adopt(draft, staging->aside, &own);
     staging->result.counts.added -= repeats;
     staging->result.counts.repeated += repeats;
-    if (staging->kind == IMPORT_ITEMS && staging->rows->len && !draft->view.counts.has_catalogue)
+    if (staging->kind == IMPORT_ITEMS && staging->n_rows && !draft->view.counts.has_catalogue)
         draft->view.counts.has_catalogue = draft->catalogue_changed = draft->data_changed = true;
     draft_settle(draft);
     staging->result.after = draft->view.counts;
@@ -181,7 +220,7 @@ static bool prepare(Staging *staging, CommitOptions options, Error *error) {
 
 bool staging_commit(Staging *staging, CommitOptions options, Committed *committed, Error *error) {
     bool begun = !staging->writer || writer_begin_import(staging->writer, error);
-    staging->hold = live_hold(staging->live);
+    renew_hold(staging);
     if (!staging->writer)
         draft_begin(staging->rehearsal, staging->live, hold_view(staging->hold));
 

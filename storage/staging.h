@@ -1,9 +1,9 @@
 // An import on its way in. One thread at a time uses a Staging.
 //
-// Rows are gathered in memory, in the compact form that the live data will keep, and touch neither
+// Rows are gathered first, in a bounded amount of memory and in temporary files, and touch neither
 // the database nor the writer. staging_commit then builds the new data aside, stores it in short
 // transactions, and shows it with one last commit. Live events flow throughout. Other writes and
-// other imports wait for the commit.
+// other imports wait for the commit. Any step fails with ERROR_TOO_LARGE before memory runs out.
 #pragma once
 
 #include "storage/store.h"

@@ -126,8 +126,10 @@ Store *store_open(const StoreOptions *options, Error *error) {
     sem_init(&store->stop, false, 0);
     replay_init(&store->replay, options->event_types);
 
-    if (store->mode == STORE_PRIMARY ? !open_primary(store, options->replicated, error)
-                                     : !poll_file(store, error))
+    if (store->mode == STORE_BLANK)
+        replay_blank(&store->replay, g_steal_pointer(&types));
+    else if (store->mode == STORE_PRIMARY ? !open_primary(store, options->replicated, error)
+                                          : !poll_file(store, error))
         return NULL;
     malloc_trim(0); // loading leaves holes in the heap
     if (store->mode == STORE_REPLICA)

@@ -16,6 +16,7 @@ typedef enum {
     STORE_PRIMARY,   // creates the file if need be; ERROR_CONFLICT when another process writes it
     STORE_READ_ONLY, // the data as of opening, for a command that may run beside a server
     STORE_REPLICA,   // read-only, and keeps following a file that another process changes
+    STORE_BLANK,     // no data and no file, for a dry run before the first import
 } StoreMode;
 
 typedef struct {

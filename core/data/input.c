@@ -144,11 +144,13 @@ bool text_describes(const char *text) {
            !strchr(text, '\n') && !strstr(text, "</") && !is_link(text);
 }
 
-bool value_describes(const char *name, const Value *value) {
+bool attribute_describes(const AttributeInput *attribute) {
+    if (attribute->erase || attribute->describes != CHOICE_UNSAID)
+        return !attribute->erase && attribute->describes == CHOICE_YES;
     const char *const *texts;
-    size_t count = value_texts(value, &texts);
+    size_t count = value_texts(&attribute->value, &texts);
     for (size_t i = 0; i < count; i++)
         if (!text_describes(texts[i]))
             return false;
-    return count && name_describes(name);
+    return count && name_describes(attribute->name);
 }

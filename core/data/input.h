@@ -32,7 +32,7 @@ typedef struct {
     const char *name;
     bool erase; // JSON's null; `value` is then ignored
     Value value;
-    Choice describes; // unsaid: an earlier choice for this item, or else value_describes
+    Choice describes; // unsaid: an earlier choice for this item, or else the rule below
 } AttributeInput;
 
 typedef struct {
@@ -57,4 +57,4 @@ bool triple_check(const TripleInput *triple, Error *error);
 // of a label, a link, prose or a code, or the text itself is a URL, a file name, markup or long.
 bool name_describes(const char *name);
 bool text_describes(const char *text);
-bool value_describes(const char *name, const Value *value);
+bool attribute_describes(const AttributeInput *attribute); // by its own choice, or else that rule

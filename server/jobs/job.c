@@ -2,10 +2,22 @@
 
 #include <malloc.h>
 
+#include "core/base/memory.h"
 #include "core/data/freeze.h"
 #include "server/commands/progress.h"
 #include "server/priority.h"
 #include "storage/store.h"
+
+bool job_require_memory(size_t bytes, Error *error) {
+    size_t spare = memory_spare();
+    if (bytes <= spare)
+        return true;
+    g_autofree char *needed = g_format_size(bytes), *free_now = g_format_size(spare);
+    return error_set(error, ERROR_FAILED,
+                     "the job needs about %s of memory and %s is free; give the server more, or "
+                     "choose a smaller model",
+                     needed, free_now);
+}
 
 Dataset *job_freeze_data(Job *job, Error *error) {
     watch_report(job->watch, (Progress){.stage = "reading the data"});

@@ -18,9 +18,10 @@ const char *const MIGRATIONS[] = {NULL};
 
 enum { APPLICATION_ID = 0x6b677263 /* "kgrc" */, BUSY_MILLISECONDS = 5000, OWNER_ONLY = 0600 };
 
-static bool system_error(Error *error, const char *action, const char *path) {
-    ErrorKind kind = errno == ENOSPC || errno == EDQUOT ? ERROR_NO_SPACE : ERROR_FAILED;
-    return error_set(error, kind, "cannot %s %s: %s", action, path, g_strerror(errno));
+bool file_error(Error *error, const char *action, const char *path) {
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return error_set(error, full ? ERROR_NO_SPACE : ERROR_FAILED, "cannot %s %s: %s", action, path,
+                     g_strerror(errno));
 }
 
 // ---- Connections and formats
@@ -31,7 +32,7 @@ static sqlite3 *connect_to(const char *path, int flags, Error *error) {
     g_autoptr(sqlite3) db = NULL;
     if (sqlite3_open_v2(absolute, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         errno = sqlite3_system_errno(db);
-        system_error(error, "open", path);
+        file_error(error, "open", path);
         return NULL;
     }
     sqlite3_busy_timeout(db, BUSY_MILLISECONDS);
@@ -94,7 +95,7 @@ bool file_verify(sqlite3 *db, const char *pragma, Error *error) {
 int file_copy_temporary(sqlite3 *db, char *template, Error *error) {
     int file = g_mkstemp_full(template, O_RDWR | O_CLOEXEC, OWNER_ONLY);
     if (file < 0) {
-        system_error(error, "create", template);
+        file_error(error, "create", template);
         return -1;
     }
     g_autofree char *absolute = g_canonicalize_filename(template, NULL);
@@ -110,7 +111,7 @@ int file_copy_temporary(sqlite3 *db, char *template, Error *error) {
 
 static bool sync_path(const char *path, Error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool synced = (file >= 0 && fsync(file) == 0) || system_error(error, "sync", path);
+    bool synced = (file >= 0 && fsync(file) == 0) || file_error(error, "sync", path);
     if (file >= 0)
         close(file);
     return synced;
@@ -127,7 +128,7 @@ bool file_copy(sqlite3 *db, const char *target, Error *error) {
         return false;
     close(file);
     bool copied = sync_path(partial, error) &&
-                  (rename(partial, target) == 0 || system_error(error, "create", target));
+                  (rename(partial, target) == 0 || file_error(error, "create", target));
     if (!copied)
         unlink(partial);
     return copied && sync_path(directory, error);
@@ -150,7 +151,7 @@ static bool take_lock(Primary *primary, const char *path, Error *error) {
     if (primary->lock >= 0 && fcntl(primary->lock, F_OFD_SETLK, &WHOLE_FILE) == 0)
         return primary_announce(primary, "", error);
     if (primary->lock < 0 || errno != EAGAIN)
-        return system_error(error, "lock", path);
+        return file_error(error, "lock", path);
     g_autofree char *address = store_server_address(path);
     return error_set(error, ERROR_CONFLICT, "%s is in use by another kgrec %s%s", path,
                      address ? "server, at " : "process", address ? address : "");
@@ -160,7 +161,7 @@ bool primary_announce(const Primary *primary, const char *address, Error *error)
     ssize_t length = (ssize_t)strlen(address);
     return (ftruncate(primary->lock, 0) == 0 &&
             pwrite(primary->lock, address, (size_t)length, 0) == length) ||
-           system_error(error, "write", "the database's lock file");
+           file_error(error, "write", "the database's lock file");
 }
 
 char *store_server_address(const char *path) {
@@ -202,7 +203,7 @@ bool primary_open(Primary *primary, const char *path, const char *const *migrati
     if (created >= 0)
         close(created);
     else if (errno != EEXIST)
-        return system_error(error, "create", path);
+        return file_error(error, "create", path);
 
     // The first look keeps a lock file from appearing beside a stranger's file. The second counts.
     int64_t format = 0, newest = newest_format(migrations);
@@ -213,7 +214,7 @@ bool primary_open(Primary *primary, const char *path, const char *const *migrati
     if (!sql_script(db, "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON", error))
         return false;
     if (format == 0)
-        return (chmod(path, OWNER_ONLY) == 0 || system_error(error, "protect", path)) &&
+        return (chmod(path, OWNER_ONLY) == 0 || file_error(error, "protect", path)) &&
                sql_script(db, "PRAGMA journal_mode = WAL", error) &&
                set_format(db, embedded_file("schema.sql")->bytes, newest, error);
     if (!file_verify(db, "quick_check", error))

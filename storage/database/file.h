@@ -25,6 +25,9 @@ bool primary_announce(const Primary *primary, const char *address, Error *error)
 // Moves the log into the database and empties it, unless a reader is in the way. Never waits.
 bool primary_empty_log(const Primary *primary);
 
+// Says "cannot `action` `path`", with errno's cause. Always returns false.
+bool file_error(Error *error, const char *action, const char *path);
+
 // A read-only connection to a database of today's format.
 sqlite3 *file_open_reader(const char *path, Error *error);
 

@@ -143,6 +143,23 @@ void pack_selection(Blob *blob, const Selection *selection) {
     pack_checksum(blob);
 }
 
+void pack_item_row(Blob *blob, const ItemInput *row) {
+    blob->size = 0;
+    put_text(blob, row->item);
+    put_number(blob, row->hidden);
+    put_value(blob, &(Value){row->aliases ? VALUE_LIST : VALUE_BOOLEAN, .list = row->aliases});
+    put_number(blob, row->n_attributes);
+    for (size_t i = 0; i < row->n_attributes; i++) {
+        const AttributeInput *attribute = &row->attributes[i];
+        put_text(blob, attribute->name);
+        put_number(blob, attribute->describes);
+        put_number(blob, attribute->erase);
+        if (!attribute->erase)
+            put_value(blob, &attribute->value);
+    }
+    pack_checksum(blob);
+}
+
 // ---- Reading
 
 // After a fault it stands at the end and gives zeros, so that callers need to check only once.
@@ -343,4 +360,23 @@ bool unpack_selection(Packed packed, const View *view, Arena *arena, Selection *
     selection->before = (Time)get_time(&reader);
     selection->items = get_nodes(&reader, view, arena, &selection->n_items);
     return reader_finish(&reader, "a deletion", error);
+}
+
+bool unpack_item_row(Packed packed, Arena *arena, ItemInput *row, Error *error) {
+    Reader reader = reader_new(packed);
+    row->item = get_text(&reader);
+    row->hidden = get_number(&reader);
+    Value aliases = get_value(&reader, arena);
+    row->aliases = aliases.kind == VALUE_LIST ? aliases.list : NULL;
+    row->n_attributes = get_count(&reader);
+    AttributeInput *attributes = arena_new0(arena, AttributeInput, row->n_attributes);
+    row->attributes = attributes;
+    for (size_t i = 0; i < row->n_attributes; i++) {
+        attributes[i].name = get_text(&reader);
+        attributes[i].describes = get_number(&reader);
+        attributes[i].erase = get_number(&reader);
+        if (!attributes[i].erase)
+            attributes[i].value = get_value(&reader, arena);
+    }
+    return reader_finish(&reader, "an import's temporary file", error);
 }

@@ -5,12 +5,10 @@
 //
 //   batch      sections, each: user, count, and that many events
 //   event      flags, item, then as the flags say: type (else the last one's, at first 0), time
-//   less
-//              the last one in the batch, value as a float or as a double, id, request id
+//              less the last one in the batch, value as a float or as a double, id, request id
 //   record     flags, count, aliases, count, attributes
 //   attribute  name, flags, kind, and a text, a double, a time, a number (a boolean), or a count
-//   and
-//              that many texts
+//              and that many texts
 //   selection  first batch, last batch, type, after, before, count, items
 //
 // Reading checks every id against the View, and anything amiss is ERROR_DAMAGED.
@@ -31,10 +29,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blob, blob_clear)
 // Adds a section to a batch: `count` events of the user's, from position `first`.
 void pack_events(Blob *batch, Id user, const History *history, uint32_t first, uint32_t count);
 
-// Ends a batch. The other two give a finished blob.
+// Ends a batch. The others give a finished blob.
 void pack_checksum(Blob *batch);
 void pack_record(Blob *blob, const Record *record);
 void pack_selection(Blob *blob, const Selection *selection);
+void pack_item_row(Blob *blob, const ItemInput *row); // for an import's spool, not the database
 
 typedef struct {
     const void *bytes;
@@ -54,6 +53,7 @@ History *lists_get(void *lists, Id user);
 bool unpack_record(Packed packed, const View *view, Arena *arena, Record *record, Error *error);
 bool unpack_selection(Packed packed, const View *view, Arena *arena, Selection *selection,
                       Error *error);
+bool unpack_item_row(Packed packed, Arena *arena, ItemInput *row, Error *error);
 
 // Says that `what` does not read back. Always returns false.
 bool stored_damage(Error *error, const char *what);

@@ -39,6 +39,13 @@ void replay_clear(Replay *replay) {
     g_free(replay->types_text);
 }
 
+void replay_blank(Replay *replay, EventTypes *types) {
+    g_ptr_array_add(replay->types, types);
+    draft_begin(replay->draft, replay->live, live_current(replay->live));
+    draft_restart(replay->draft, types);
+    draft_publish(replay->draft, replay->live);
+}
+
 static const char *column_text(sqlite3_stmt *row, int column) {
     bool is_text = sqlite3_column_type(row, column) == SQLITE_TEXT;
     return is_text ? (const char *)sqlite3_column_text(row, column) : NULL;
@@ -120,8 +127,7 @@ static gboolean add_pending(void *key, void *list, void *context) {
     Pass *pass = context;
     Id user = GPOINTER_TO_UINT(key);
     history_sort(list, &pass->arena);
-    // What is stored holds no repeats, but a merge may have met some of these before they came
-    // here.
+    // The file holds no repeats, but these may repeat events that a merge has just brought.
     if (pass->held)
         draft_drop_repeats(pass->draft, user, list);
     draft_add_events(pass->draft, user, list);

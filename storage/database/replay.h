@@ -19,6 +19,9 @@ typedef struct {
 void replay_init(Replay *replay, const char *event_types);
 void replay_clear(Replay *replay);
 
+// Starts with no data, as from a new database. Takes over `types`.
+void replay_blank(Replay *replay, EventTypes *types);
+
 // `db` is inside a transaction. A failure leaves the View as it was.
 bool replay_catch_up(Replay *replay, sqlite3 *db, Error *error);
 

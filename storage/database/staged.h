@@ -2,6 +2,7 @@
 #pragma once
 
 #include "storage/database/writer.h"
+#include "storage/spool.h"
 #include "storage/staging.h"
 
 // The latest rows of events, whose names are yet to be looked up.
@@ -12,30 +13,53 @@ typedef struct {
     char text[NAMES_TOGETHER * 4 * (MAX_NAME_BYTES + 1)]; // their users, items, ids and request ids
 } Inbox;
 
+// One user's events.
+typedef struct {
+    History list; // those that are not in a spool
+    Time latest;
+    Time erased_at; // or NO_TIME
+} Gathered;
+
 struct Staging {
     Live *live;
+    const char *path;
     Writer *writer; // NULL in a dry run
     ImportKind kind;
     Time began;
+    Hold *hold;
+    size_t most_spare, unchecked_bytes; // for staged_afford
 
-    // The rows, with ids of the import's own.
+    // The rows. Events and triples have ids of the import's own.
     Edit edit;
-    Names names[NAME_KINDS];
-    GArray *rows; // a History for each user, or an ItemInput or a Triple for each row
-    Arena arena;  // what the ItemInputs point to
-    GStringChunk *texts;
+    Names names[NAME_KINDS]; // empty once they are interned
+    uint64_t n_rows;
+    GArray *rows;     // a Gathered for each user, or a Triple for each row
+    size_t row_bytes; // gathered since memory was last relieved of them
+    size_t most_row_bytes;
+    GPtrArray *spools; // of FILE: one with the rows of items, or several with events by user
     Inbox inbox;
+    Blob blob;
+    Arena arena;
 
     // The commit.
     Id *live_ids[NAME_KINDS]; // by the import's own
-    Hold *hold;
-    Draft *rehearsal; // stands in for the writer's draft in a dry run
+    Draft *rehearsal;         // stands in for the writer's draft in a dry run
     Draft *aside;
     uint64_t first, last; // the sequence numbers reserved
     Committed result;
 };
 
-// The data that the import builds on.
+// Comes before the import takes about this much more memory, and fails when too little would be
+// left.
+bool staged_afford(Staging *staging, size_t bytes, Error *error);
+
+// What a name takes in a table, beside its text.
+enum { NAME_OVERHEAD = 96 };
+
+// Adds an empty spool.
+FILE *staged_spool(Staging *staging, Error *error);
+
+// The data that the commit builds on.
 const View *staged_base(const Staging *staging);
 
 // Fills in live_ids, leaving out forgotten names, and begins `aside`.

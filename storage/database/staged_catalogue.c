@@ -3,17 +3,17 @@
 #include "storage/database/staged.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "storage/database/writes.h"
 
 enum { ROWS_AT_ONCE = 2048 };
 
+// About what a row adds to the live data: a record beside its packed size, and a triple.
+enum { RECORD_BYTES = 512, TRIPLE_BYTES = 96 };
+
 static Id intern(Staging *staging, NameKind kind, const char *name) {
     return names_intern(&staging->names[kind], &staging->edit, name);
-}
-
-static const char *keep_name(Staging *staging, NameKind kind, const char *name) {
-    return names_text(&staging->names[kind], intern(staging, kind, name));
 }
 
 static bool check_loss(CommitOptions options, uint64_t lost, uint64_t total, const char *what,
@@ -58,50 +58,54 @@ static bool store_changes(Staging *staging, GArray *changes, Error *error) {
 
 // ---- Items
 
-// Also interns the node that the text will lead to, since the draft aside may not.
-static const char *keep_text(Staging *staging, const AttributeInput *attribute, const char *text,
-                             bool describes) {
-    ValueName buffer;
-    const char *node = describes ? state_value_name(attribute->name, text, buffer) : NULL;
-    const char *kept = node ? keep_name(staging, NAMES_NODES, node) : NULL;
-    return node == text ? kept : g_string_chunk_insert(staging->texts, text);
+// Nodes and relations are never forgotten, so one that is known now will be known at the commit.
+static void need_name(Staging *staging, NameKind kind, const char *name) {
+    if (names_find(&hold_view(staging->hold)->names[kind], name) == NO_ID)
+        intern(staging, kind, name);
 }
 
-static void keep_attribute(Staging *staging, AttributeInput *attribute) {
-    attribute->name = keep_name(staging, NAMES_RELATIONS, attribute->name);
-    if (attribute->erase)
-        return;
-    Value *value = &attribute->value;
-    bool describes = attribute->describes == CHOICE_UNSAID ? value_describes(attribute->name, value)
-                                                           : attribute->describes == CHOICE_YES;
+// With the nodes that its texts will lead to, since the draft aside may intern none.
+static void need_attribute(Staging *staging, const AttributeInput *attribute) {
+    need_name(staging, NAMES_RELATIONS, attribute->name);
     const char *const *texts;
-    size_t count = value_texts(value, &texts);
-    const char **copies = &value->text;
-    if (value->kind == VALUE_LIST)
-        value->list = copies = arena_new0(&staging->arena, const char *, count + 1);
-    for (size_t i = 0; i < count; i++)
-        copies[i] = keep_text(staging, attribute, texts[i], describes);
+    size_t count = attribute_describes(attribute) ? value_texts(&attribute->value, &texts) : 0;
+    for (size_t i = 0; i < count; i++) {
+        ValueName buffer;
+        const char *node = state_value_name(attribute->name, texts[i], buffer);
+        if (node)
+            need_name(staging, NAMES_NODES, node);
+    }
 }
 
 bool staging_add_item(Staging *staging, const ItemInput *item, Error *error) {
-    if (!item_check(item, error))
+    if (!item_check(item, error) || (!staging->spools->len && !staged_spool(staging, error)))
         return false;
-    ItemInput row = *item;
-    row.item = keep_name(staging, NAMES_NODES, item->item);
-    AttributeInput *attributes =
-        arena_copy(&staging->arena, item->attributes, item->n_attributes, sizeof *attributes);
+    need_name(staging, NAMES_NODES, item->item);
     for (size_t i = 0; i < item->n_attributes; i++)
-        keep_attribute(staging, &attributes[i]);
-    row.attributes = attributes;
-    if (item->aliases) {
-        size_t count = g_strv_length((char **)item->aliases);
-        const char **aliases = arena_new0(&staging->arena, const char *, count + 1);
-        for (size_t i = 0; i < count; i++)
-            aliases[i] = keep_name(staging, NAMES_NODES, item->aliases[i]);
-        row.aliases = aliases;
-    }
-    g_array_append_val(staging->rows, row);
-    return true;
+        need_attribute(staging, &item->attributes[i]);
+    for (const char *const *alias = item->aliases; alias && *alias; alias++)
+        need_name(staging, NAMES_NODES, *alias);
+
+    Blob *blob = &staging->blob;
+    FILE *spool = staging->spools->pdata[0];
+    pack_item_row(blob, item);
+    staging->n_rows++;
+    return staged_afford(staging, blob->size + RECORD_BYTES, error) &&
+           spool_write(spool, &blob->size, sizeof blob->size, error) &&
+           spool_write(spool, blob->bytes, blob->size, error);
+}
+
+// The row lasts until the next is read.
+static bool read_item_row(Staging *staging, ItemInput *row, Error *error) {
+    FILE *spool = staging->spools->pdata[0];
+    size_t size;
+    if (!spool_read(spool, &size, sizeof size, error) ||
+        !staged_afford(staging, size + RECORD_BYTES, error))
+        return false;
+    arena_reset(&staging->arena);
+    char *bytes = arena_new(&staging->arena, char, size);
+    return spool_read(spool, bytes, size, error) &&
+           unpack_item_row((Packed){bytes, size}, &staging->arena, row, error);
 }
 
 static bool hide_absent_items(Staging *staging, const bool *in_file, CommitOptions options,
@@ -115,6 +119,8 @@ static bool hide_absent_items(Staging *staging, const bool *in_file, CommitOptio
         shown++;
         if (in_file[node])
             continue;
+        if (!staged_afford(staging, RECORD_BYTES, error))
+            return false;
         Record record = *state_record(&staging->aside->view, node);
         record.item.hidden = true;
         draft_set_record(staging->aside, node, record);
@@ -138,16 +144,19 @@ static void list_changed_items(Staging *staging, const bool *in_file) {
 }
 
 bool staged_prepare_items(Staging *staging, CommitOptions options, Error *error) {
-    if (!staged_intern(staging, error))
+    if ((staging->n_rows && !spool_rewind(staging->spools->pdata[0], error)) ||
+        !staged_intern(staging, error))
         return false;
     Draft *aside = staging->aside;
     g_autofree bool *in_file = g_new0(bool, view_node_limit(&aside->view));
-    for (guint i = 0; i < staging->rows->len; i++) {
-        const ItemInput *row = &g_array_index(staging->rows, ItemInput, i);
-        Id node = names_find(&aside->view.names[NAMES_NODES], row->item);
+    for (uint64_t i = 0; i < staging->n_rows; i++) {
+        ItemInput row;
+        if (!read_item_row(staging, &row, error))
+            return false;
+        Id node = names_find(&aside->view.names[NAMES_NODES], row.item);
         ItemMode mode = {.afresh = options.replace && !in_file[node], .imported = true};
         in_file[node] = true;
-        if (!draft_write_item(aside, row, mode, &staging->result.aliases_refused, error))
+        if (!draft_write_item(aside, &row, mode, &staging->result.aliases_refused, error))
             return false;
     }
     if (options.replace && !hide_absent_items(staging, in_file, options, error))
@@ -158,6 +167,22 @@ bool staged_prepare_items(Staging *staging, CommitOptions options, Error *error)
 
 // ---- Triples
 
+// The order of a node's edges, so that each one lands at the end of its run.
+static int triple_compare(const void *a, const void *b) {
+    const Triple *left = a, *right = b;
+    int order = id_compare(&left->head, &right->head);
+    order = order ? order : id_compare(&left->tail, &right->tail);
+    return order ? order : id_compare(&left->relation, &right->relation);
+}
+
+// Memory then follows the distinct triples, however often the file repeats them.
+static void thin_triples(Staging *staging) {
+    GArray *rows = staging->rows;
+    g_array_set_size(rows, sort_unique(rows->data, rows->len, sizeof(Triple), triple_compare));
+    staging->most_row_bytes = MAX(staging->most_row_bytes, rows->len * sizeof(Triple));
+    staging->row_bytes = 0;
+}
+
 bool staging_add_triple(Staging *staging, const TripleInput *triple, Error *error) {
     if (!triple_check(triple, error))
         return false;
@@ -165,15 +190,12 @@ bool staging_add_triple(Staging *staging, const TripleInput *triple, Error *erro
     row.relation = intern(staging, NAMES_RELATIONS, triple->relation);
     row.tail = intern(staging, NAMES_NODES, triple->tail);
     g_array_append_val(staging->rows, row);
-    return true;
-}
-
-// The order of a node's edges, so that each one lands at the end of its run.
-static int triple_compare(const void *a, const void *b) {
-    const Triple *left = a, *right = b;
-    int order = id_compare(&left->head, &right->head);
-    order = order ? order : id_compare(&left->tail, &right->tail);
-    return order ? order : id_compare(&left->relation, &right->relation);
+    staging->n_rows++;
+    staging->row_bytes += sizeof row;
+    if (staging->row_bytes > staging->most_row_bytes)
+        thin_triples(staging);
+    size_t text_bytes = strlen(triple->head) + strlen(triple->relation) + strlen(triple->tail);
+    return staged_afford(staging, text_bytes + NAME_OVERHEAD, error);
 }
 
 static void remove_absent_facts(Staging *staging, const Triple *facts, size_t count) {
@@ -206,8 +228,11 @@ bool staged_prepare_triples(Staging *staging, CommitOptions options, Error *erro
         remove_absent_facts(staging, facts, count);
     if (!check_loss(options, counts->removed, base->catalogue.n_facts, "triples", error))
         return false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (!staged_afford(staging, TRIPLE_BYTES, error))
+            return false;
         counts->added += draft_set_fact(staging->aside, facts[i], true);
-    counts->repeated = staging->rows->len - counts->added;
+    }
+    counts->repeated = staging->n_rows - counts->added;
     return store_changes(staging, staging->aside->changed_facts, error);
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import resource
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -156,3 +157,23 @@ def test_event_types_are_read_anew_at_each_start_and_commands_follow_the_server(
     server.stop()
     report = server.run("import", "events", "-", stdin="user,item,type\nann,b,skip\n")
     assert "wanted" in report.stdout
+
+
+@pytest.mark.plain
+@pytest.mark.parametrize("kind, header, row", [
+    ("items", "item,brand", "i{0},b{1}"),
+    ("triples", "head,relation,tail", "i{0},brand,b{1}"),
+    ("events", "user,item", "u{0},i{1}")])
+def test_an_import_too_large_for_memory_is_refused_and_the_server_lives(server, kind, header, row):
+    def table(count):
+        return "\n".join([header] + [row.format(n, n % 100) for n in range(count)]).encode()
+
+    path = f"/admin/import/{kind}"
+    server.post(path, table(200))
+    before = server.get("/admin/stats")[kind]
+    with open(f"/proc/{server.process.pid}/statm") as statm:
+        limit = int(statm.read().split()[5]) * resource.getpagesize() + (64 << 20)
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (limit, limit))
+    assert "does not fit" in server.refused(413, "POST", path, table(400000))
+    assert server.get("/admin/stats")[kind] == before
+    assert server.post(path, table(300))["added"] == 100

@@ -12,8 +12,7 @@
 
 #include "core/base/rng.h"
 #include "storage/backup.h"
-#include "storage/database/writer.h"
-#include "storage/staging.h"
+#include "storage/database/staged.h"
 
 typedef struct {
     char *folder, *path;
@@ -210,6 +209,8 @@ static void write_anything(Site *site) {
 
 static Committed import_rows(Site *site, ImportKind kind, CommitOptions options, bool dry_run) {
     g_autoptr(Staging) staging = staging_new(site->store, kind, dry_run, &site->error);
+    if (!dry_run) // so that rows which left memory are held against rows which stayed
+        staging->most_row_bytes = 40;
     for (int row = 0; row < (kind == IMPORT_EVENTS ? 80 : 8); row++) {
         EventInput event = any_event(site);
         ItemInput item = any_item(site);
@@ -253,6 +254,16 @@ static void the_writer_a_replica_and_a_restart_agree(void **state) {
     assert_int_equal(counts_of(replica.live).generation, 1);
     assert_int_equal(query(site, "SELECT count(*) - count(DISTINCT node) FROM items"), 0);
     replay_clear(&replica);
+}
+
+static void a_blank_store_rehearses_an_import_and_makes_no_file(void **state) {
+    Site *site = *state;
+    g_autofree char *path = g_strconcat(site->path, ".missing", NULL);
+    store_close(site->store);
+    site->store = store_open(&(StoreOptions){path, .mode = STORE_BLANK}, &site->error);
+    for (ImportKind kind = IMPORT_EVENTS; kind <= IMPORT_TRIPLES; kind++)
+        assert_true(import_rows(site, kind, (CommitOptions){0}, true).counts.added > 0);
+    assert_false(g_file_test(path, G_FILE_TEST_EXISTS));
 }
 
 // ---- Imports beside live events
@@ -535,6 +546,7 @@ static void altered_blobs_are_refused_or_name_only_what_exists(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SITE_TEST(the_writer_a_replica_and_a_restart_agree),
+        SITE_TEST(a_blank_store_rehearses_an_import_and_makes_no_file),
         SITE_TEST(events_posted_during_an_import_are_stored_once),
         SITE_TEST(an_import_that_fails_at_its_last_commit_leaves_no_rows),
         SITE_TEST(start_up_sweeps_away_an_unfinished_import),

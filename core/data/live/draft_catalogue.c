@@ -220,16 +220,11 @@ static bool take_aliases(Draft *draft, Id node, const char *const *names, ItemMo
 }
 
 static Attribute attribute_from(const AttributeInput *input, Id name, const Attribute *earlier) {
-    Attribute attribute = {.name = name, .chosen = true, .value = input->value};
-    if (input->describes != CHOICE_UNSAID) {
-        attribute.describes = input->describes == CHOICE_YES;
-    } else if (earlier && earlier->chosen) {
-        attribute.describes = earlier->describes;
-    } else {
-        attribute.describes = value_describes(input->name, &input->value);
-        attribute.chosen = false;
-    }
-    return attribute;
+    bool said = input->describes != CHOICE_UNSAID, kept = !said && earlier && earlier->chosen;
+    return (Attribute){.name = name,
+                       .describes = kept ? earlier->describes : attribute_describes(input),
+                       .chosen = said || kept,
+                       .value = input->value};
 }
 
 static size_t find_attribute(const Item *item, Id name) {

@@ -1,8 +1,12 @@
-// How much more memory this process may take before the kernel refuses it or kills it.
+#include "core/base/memory.h"
+
+#include <glib.h>
 #include <math.h>
+#include <stdint.h>
 #include <sys/resource.h>
 
-#include "server/jobs/job.h"
+// The address space that malloc maps to give a thread another heap.
+enum { HEAP_MAPPING = 128 << 20 };
 
 // The number that follows `label` in a file of the kernel's. NaN when there is none, which fmin
 // passes over.
@@ -45,16 +49,10 @@ static double spare_under(int resource, const char *label) {
     return (double)limit.rlim_cur - 1024 * read_number("/proc/self", "status", label);
 }
 
-bool job_require_memory(size_t bytes, Error *error) {
+size_t memory_spare(void) {
     double spare =
         fmin(1024 * read_number("/proc", "meminfo", "MemAvailable:"), spare_in_cgroups());
-    spare =
-        fmin(spare, fmin(spare_under(RLIMIT_AS, "VmSize:"), spare_under(RLIMIT_DATA, "VmData:")));
-    if (isnan(spare) || (double)bytes <= spare)
-        return true;
-    g_autofree char *needed = g_format_size(bytes), *free_now = g_format_size(fmax(spare, 0));
-    return error_set(error, ERROR_FAILED,
-                     "the job needs about %s of memory and %s is free; give the server more, or "
-                     "choose a smaller model",
-                     needed, free_now);
+    spare = fmin(spare, spare_under(RLIMIT_AS, "VmSize:") - HEAP_MAPPING);
+    spare = fmin(spare, spare_under(RLIMIT_DATA, "VmData:"));
+    return isnan(spare) ? SIZE_MAX : (size_t)fmax(spare, 0);
 }
