@@ -153,7 +153,8 @@ static size_t explain(void *pointer, Id item, Reason *reasons, size_t most, Aren
                            .n_steps = 1,
                            .steps = {{.node = item, .relation = ALSO_LIKED}},
                            .weight = best[i].score};
-        count += best[i].item < likes.count || guide->member->path(guide->state, item, reason);
+        count += best[i].item < likes.count ||
+                 (guide && guide->member->path(guide->state, item, reason));
     }
     return count;
 }

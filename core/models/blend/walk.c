@@ -45,7 +45,8 @@ static bool fit(const Material *material, Arrays *arrays, Error *error) {
     Walk walk = {data, {data->likes, chances}, link_quota(data, WALK_LINKS)};
     SparseRecipe recipe = {.fill = walk_from,
                            .context = &walk,
-                           .usual_terms = total / data->n_items * (total / data->n_users),
+                           .usual_terms =
+                               total / MAX(data->n_items, 1) * (total / MAX(data->n_users, 1)),
                            .column_scales = penalties};
     return member_store_table(material, recipe, WALK_MEMBER.name, arrays, error);
 }

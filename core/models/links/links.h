@@ -18,7 +18,7 @@ size_t link_quota_of(const LinkQuota *quota, Id item);
 size_t link_quota_bytes(const Dataset *data, size_t longest); // of a whole table, at the most
 
 void links_store(const SparseMatrix *links, const char *name, Arrays *arrays);
-SparseMatrix links_open(Shelf *shelf, const char *name, uint32_t rows, Id limit); // borrowed
+SparseMatrix links_open(Shelf *shelf, const char *name, uint32_t count, Id limit); // borrowed
 
 // One way to read a history. Each like counts `decay` times as much as the next one.
 typedef struct {

@@ -256,12 +256,11 @@ bool regression_links(const Regression *regression, Pool *pool, const Watch *wat
                error_set(error, ERROR_FAILED,
                          "training diverged: the items' Gram matrix cannot be inverted; raise "
                          "`regularisation`");
-    g_auto(SparseMatrix) assembled = assemble(&solver, pool);
-    if (!watch_continue(watch, error))
-        return false;
-    *links = assembled;
-    assembled = (SparseMatrix){0};
-    return true;
+    *links = assemble(&solver, pool);
+    if (watch_continue(watch, error))
+        return true;
+    sparse_matrix_clear(links);
+    return false;
 }
 
 size_t regression_bytes(uint32_t n_items, size_t n_observations, uint32_t dense_items) {
