@@ -36,11 +36,6 @@ static void add_companions(Likeness *likeness, const Query *query, Id seed) {
     }
 }
 
-static float inverse_length(const float *vector, size_t size) {
-    float squares = vector_dot(vector, vector, size);
-    return squares > 0 ? 1 / sqrtf(squares) : 0;
-}
-
 static void add_direction(Likeness *likeness, const Id *seeds, size_t count) {
     const Trained *trained = likeness->desk->trained;
     likeness->vectors = trained->model->item_vectors(trained->scorer, &likeness->size);
@@ -50,9 +45,9 @@ static void add_direction(Likeness *likeness, const Id *seeds, size_t count) {
     float *direction = likeness->direction = arena_new0(likeness->desk->arena, float, size);
     for (size_t i = 0; i < count; i++) {
         const float *vector = likeness->vectors + seeds[i] * size;
-        vector_add(direction, inverse_length(vector, size), vector, size);
+        vector_add(direction, vector_inverse_length(vector, size), vector, size);
     }
-    vector_scale(direction, inverse_length(direction, size), size);
+    vector_scale(direction, vector_inverse_length(direction, size), size);
 }
 
 static void consult_model(Likeness *likeness, const Query *query) {
@@ -78,7 +73,7 @@ static float closeness(const Likeness *likeness, Id item, float by_graph) {
         return by_graph;
     const float *vector = likeness->vectors + dense * likeness->size;
     return vector_dot(vector, likeness->direction, likeness->size) *
-           inverse_length(vector, likeness->size);
+           vector_inverse_length(vector, likeness->size);
 }
 
 static void score(void *self, const Id *items, size_t count, float *scores) {
