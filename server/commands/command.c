@@ -1,6 +1,5 @@
 #include "server/commands/command.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 #include "storage/store.h"
@@ -68,25 +67,6 @@ bool command_choice(const char *word, const char *const *choices, size_t *choice
             return true;
     g_autofree char *valid = g_strjoinv(", ", (char **)choices);
     return error_set(error, ERROR_INVALID, "'%s' is not one of: %s", word, valid);
-}
-
-ScratchDatabase *scratch_database_new(Error *error) {
-    g_autoptr(GError) failure = NULL;
-    g_autofree char *folder = g_dir_make_tmp("kgrec-XXXXXX", &failure);
-    if (!folder)
-        error_set(error, ERROR_FAILED, "no temporary folder: %s", failure->message);
-    return folder ? g_build_filename(folder, "kgrec.db", NULL) : NULL;
-}
-
-void scratch_database_free(ScratchDatabase *path) {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *file = g_build_filename(folder, name, NULL);
-        g_remove(file);
-    }
-    g_rmdir(folder);
-    g_free(path);
 }
 
 char *default_keys_file(const char *db) {

@@ -51,13 +51,6 @@ Store *command_open_to_write(const Invocation *invocation, Equivalent instead, E
 // Opens an existing database, whether or not a server holds it.
 Store *command_open_to_read(const Invocation *invocation, Error *error);
 
-// The path of a database that does not exist yet, in a new temporary folder.
-typedef char ScratchDatabase;
-ScratchDatabase *scratch_database_new(Error *error);
-// Deletes the folder. Close the store first.
-void scratch_database_free(ScratchDatabase *path);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScratchDatabase, scratch_database_free)
-
 // The file that holds the keys unless --keys-file names another. The caller frees it.
 char *default_keys_file(const char *db);
 

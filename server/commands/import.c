@@ -89,15 +89,14 @@ static json_t *run_import(const Invocation *invocation, const ImportOptions *opt
     g_autoptr(InputFile) file = input_file_open(path, error);
     if (!file)
         return NULL;
-    g_autoptr(ScratchDatabase) scratch = NULL;
     g_autoptr(Store) store = NULL;
     if (!options->dry_run)
         store =
             command_open_to_write(invocation, (Equivalent){"POST", target, .file = path}, error);
     else if (g_file_test(invocation->db, G_FILE_TEST_EXISTS))
         store = command_open_to_read(invocation, error);
-    else if ((scratch = scratch_database_new(error)))
-        store = store_open(&(StoreOptions){.path = scratch}, error);
+    else
+        store = store_open(&(StoreOptions){.path = invocation->db, .mode = STORE_BLANK}, error);
     if (!store) {
         if (error->kind == ERROR_CONFLICT && options->link)
             error_set(error, ERROR_CONFLICT,

@@ -1,4 +1,5 @@
 // `kgrec demo`: the server on a temporary database of films and simulated viewers.
+#include <glib/gstdio.h>
 #include <stdio.h>
 
 #include "server/commands/serve.h"
@@ -84,6 +85,15 @@ static void announce(App *app, G_GNUC_UNUSED void *context) {
     fflush(stdout);
 }
 
+static void remove_folder(const char *folder) {
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_remove(path);
+    }
+    g_rmdir(folder);
+}
+
 static bool run_demo(Invocation *invocation, Error *error) {
     for (char **word = invocation->arguments; *word; word++)
         if (g_str_has_prefix(*word, "--db"))
@@ -96,12 +106,15 @@ static bool run_demo(Invocation *invocation, Error *error) {
     if (settings.replica)
         return error_set(error, ERROR_INVALID, "the demo cannot be a replica; drop --replica");
 
-    g_autoptr(ScratchDatabase) scratch = scratch_database_new(error);
-    if (!scratch)
-        return false;
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *folder = g_dir_make_tmp("kgrec-demo-XXXXXX", &failure);
+    if (!folder)
+        return error_set(error, ERROR_FAILED, "no temporary folder: %s", failure->message);
     g_free(settings.db);
-    settings.db = g_strdup(scratch);
-    return serve(&settings, (ServeHooks){.prepare = prepare, .announce = announce}, error);
+    settings.db = g_build_filename(folder, "demo.db", NULL);
+    bool served = serve(&settings, (ServeHooks){.prepare = prepare, .announce = announce}, error);
+    remove_folder(folder);
+    return served;
 }
 
 const Command DEMO_COMMAND = {

@@ -253,8 +253,7 @@ def test_a_running_import_shows_its_progress(server):
 
 
 def test_a_dry_run_makes_no_database(tmp_path):
-    done = run("import", "events", "-", "--dry-run", stdin=PLAIN, cwd=tmp_path,
-               env={"TMPDIR": tmp_path})
+    done = run("import", "events", "-", "--dry-run", stdin=PLAIN, cwd=tmp_path)
     assert "2 events added" in done.stdout and not list(tmp_path.iterdir())
 
 
