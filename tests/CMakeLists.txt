@@ -14,5 +14,5 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-include(faults/targets.cmake OPTIONAL)
-include(fuzz/targets.cmake OPTIONAL)
+include(faults/targets.cmake)
+include(fuzz/targets.cmake)
