@@ -7,7 +7,11 @@ static const char DEFAULTS[] =
     "impression:shown,impressions:shown,"
     "dislike:unwanted,disliked:unwanted,refund:unwanted,refunds:unwanted,refunded:unwanted,"
     "return:unwanted,returns:unwanted,returned:unwanted,"
-    "rating:rating,ratings:rating,rate:rating,rated:rating";
+    "rating:rating,ratings:rating,rate:rating,rated:rating,"
+    // Google Analytics and Segment
+    "view_item_list:shown,view_promotion:shown,product list viewed:shown,promotion viewed:shown,"
+    "remove_from_cart:unwanted,product removed:unwanted,product removed from wishlist:unwanted,"
+    "order refunded:unwanted,order cancelled:unwanted";
 
 static const char *const MEANINGS[] = {[MEANS_INTEREST] = "interest",
                                        [MEANS_UNWANTED] = "unwanted",

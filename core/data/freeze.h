@@ -5,7 +5,7 @@
 #include "core/data/view.h"
 
 // Holds the users who like or were shown something, every item, and every entity with an edge.
-// Dense ids follow the order of the live ones.
+// Items come before the other nodes. Otherwise users and nodes keep the order of their live ids.
 Dataset *dataset_freeze(const View *view);
 
 // Roughly the memory that the dataset and its split into training and validation will take.

@@ -78,6 +78,7 @@ static void tidy(Versions *versions) {
 Versions *versions_open(App *app, size_t keep, Error *error) {
     Versions *versions = g_new0(Versions, 1);
     versions->store = app->store;
+    versions->in_server = keep;
     versions->lineup = g_new0(Lineup, 1);
     pthread_mutex_init(&versions->changing, NULL);
     sem_init(&versions->stop, 0, 0);

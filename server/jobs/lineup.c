@@ -137,17 +137,17 @@ static bool take_versions(Refresh *refresh, const json_t *records, Error *error)
     return true;
 }
 
-static void log_change(const Lineup *old, const Lineup *next) {
+static void log_change(const Versions *versions, const Lineup *old, const Lineup *next) {
     uint32_t now = next->active ? next->active->number : 0;
     json_int_t chosen = record_integer(next->serving, "active");
     if (!now || (old->active && old->active->number == now))
         return;
-    if (now == chosen)
-        log_info("model active", "{s:i, s:s}", "version", now, "model",
-                 next->active->trained->model->name);
-    else
+    if (now != chosen)
         log_warning("the active model does not load, so an earlier one serves", "{s:I, s:i}",
                     "active", chosen, "serving", now);
+    else if (versions->in_server)
+        log_info("model active", "{s:i, s:s}", "version", now, "model",
+                 next->active->trained->model->name);
 }
 
 static bool refresh_lineup(Versions *versions, int64_t deadline, uint32_t wanted, Error *error) {
@@ -169,7 +169,7 @@ static bool refresh_lineup(Versions *versions, int64_t deadline, uint32_t wanted
         retire(live, next, old);
         return false;
     }
-    log_change(old, next);
+    log_change(versions, old, next);
     versions->lineup = next;
     retire(live, old, next);
     return true;

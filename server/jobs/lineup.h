@@ -38,6 +38,7 @@ typedef struct {
 struct Versions {
     Store *store;
     size_t keep;
+    bool in_server; // rather than in a command
     _Atomic(Lineup *) lineup;
     atomic_int_fast64_t replies[2]; // by the control and the challenger of the running split
 

@@ -14,6 +14,7 @@ typedef struct {
     Time busy;      // when an import or a job was last seen at work
     Time failed;    // when a scheduled job last failed or was cancelled on purpose, or NO_TIME
     Time due_since; // or NO_TIME
+    uint64_t events_tried; // by the last scheduled job of this process, or 0
 } ScheduleState;
 
 // The request for the job that should start now, or NULL. It repeats the active version's.

@@ -51,7 +51,11 @@ bool versions_follow_schedule(Versions *versions) {
     return follows;
 }
 
+// Staying clear of a version that the gate holds back is no rollback, but leaving one is.
 static bool is_rollback(const Lineup *lineup, int64_t number) {
+    json_int_t chosen = record_integer(lineup->serving, "active");
+    if (number < chosen || (number == chosen && record_flag(lineup->serving, "pinned")))
+        return true;
     for (size_t i = 0; i < lineup->count && lineup->all[i]->number > number; i++)
         if (!json_object_get(lineup->all[i]->record, "held_back"))
             return true;

@@ -152,7 +152,8 @@ Worker *worker_start(App *app, Schedule schedule, Error *error) {
     worker->app = app;
     worker->queue = queue;
     worker->schedule = schedule;
-    worker->timing = (ScheduleState){g_get_real_time(), last_scheduled_failure(queue), NO_TIME};
+    worker->timing = (ScheduleState){
+        .busy = g_get_real_time(), .failed = last_scheduled_failure(queue), .due_since = NO_TIME};
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->changed, NULL);
     int status = pthread_create(&worker->thread, NULL, work, worker);

@@ -1,7 +1,9 @@
 """The job queue: refusals, cancelling, restarts and the schedule."""
 
+import contextlib
 import json
 import resource
+import sqlite3
 
 import pytest
 from harness import wait_until
@@ -151,3 +153,20 @@ def test_help_and_the_api_list_the_same_options(server):
     for model in models:
         section = text.split(f"\n  {model['name']}")[1].split("\n\n")[0]
         assert all(f" {option['name']}=" in section for option in model["options"])
+
+
+def test_a_scheduled_job_that_failed_on_the_first_events_is_tried_again_on_more(serve, data):
+    server = serve("--retrain-quiet", "0")
+    server.post("/events", {"user": "ann", "item": "i1", "type": "impression"})
+    wait_until(lambda: [job["state"] for job in jobs(server)] == ["failed"], "the failure")
+    server.upload("events", data.events)
+    wait_until(lambda: server.get("/admin/models")["active"], "a scheduled model")
+
+
+def test_a_model_that_was_stored_but_never_activated_does_not_satisfy_the_schedule(loaded):
+    loaded.train("popular")
+    loaded.stop()
+    with contextlib.closing(sqlite3.connect(loaded.db, isolation_level=None)) as db:
+        db.execute("DELETE FROM settings")  # as if the process had died between the two
+    loaded.restart("--retrain-quiet", "0")
+    wait_until(lambda: loaded.get("/admin/models")["active"], "a scheduled model")

@@ -51,6 +51,9 @@ def test_the_gate_holds_back_a_version_that_lost_most_of_its_data(loaded, data):
     assert answering(loaded) == 1 and loaded.metrics()["kgrec_model_held_back"] == 1
     loaded.post("/admin/models/2/activate")
     assert answering(loaded) == 2 and loaded.metrics()["kgrec_model_held_back"] == 0
+    for _ in range(2):
+        loaded.post("/admin/models/1/activate")
+        assert loaded.get("/admin/models")["pinned"]
 
 
 def test_the_gate_holds_back_a_version_that_lost_its_lead_but_not_another_kind(server):

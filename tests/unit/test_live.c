@@ -278,6 +278,15 @@ static void a_click_belongs_to_the_showing_before_it(void **state) {
         assert_int_equal(showings[i].clicked, i == 1 || i == 2);
 }
 
+static void lists_and_removals_in_analytics_exports_are_no_likes(void **state) {
+    World *world = *state;
+    happen(world, "ann", "a", "view_item_list", 1, NAN);
+    happen(world, "ann", "b", "Product Added", 2, NAN);
+    happen(world, "ann", "c", "Product Added", 3, NAN);
+    happen(world, "ann", "b", "Product Removed", 4, NAN);
+    assert_likes(world, "ann", "c");
+}
+
 static void event_types_that_make_no_sense_are_refused(G_GNUC_UNUSED void **state) {
     const char *texts[] = {"buy",           "buy:",           ":shown",
                            "buy:weight=-1", "buy:weight=nan", "buy:seen=3",
@@ -440,6 +449,7 @@ int main(void) {
         WORLD_TEST(the_rating_scale_follows_the_data_but_not_a_stray),
         WORLD_TEST(ratings_that_are_all_one_are_likes),
         WORLD_TEST(a_click_belongs_to_the_showing_before_it),
+        WORLD_TEST(lists_and_removals_in_analytics_exports_are_no_likes),
         cmocka_unit_test(event_types_that_make_no_sense_are_refused),
         WORLD_TEST(an_edge_lasts_while_a_fact_or_an_attribute_says_so),
         WORLD_TEST(a_category_in_digits_is_not_the_item_with_that_id),
