@@ -43,6 +43,8 @@ static const Option OPTIONS[] = {
      .help = "Whether the LSTM is told the relations. Off is the paper's KPRN-r"},
     {"shortlist", OPTION_INTEGER, 100, 0, 10000,
      .help = "Items that a request re-ranks beyond those it asks for"},
+    {"epochs", OPTION_INTEGER, 25, 1, 100000,
+     .help = "The most rounds of training, each over a sample of the likes"},
     {"patience", OPTION_INTEGER, 2, 1, 100000,
      .help = "Training stops after this many validations in a row without a gain"},
     {"loss", OPTION_CHOICE, LOSS_CROSS_ENTROPY, 0, LOSS_CROSS_ENTROPY,

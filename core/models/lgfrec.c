@@ -208,6 +208,7 @@ const Model LGFREC_MODEL = {
     .name = "lgfrec",
     .summary = "A low-pass filter on the graph of users and items; the quickest to answer",
     .options = {OPTIONS, NETWORK_OPTIONS},
+    .scores_cheaply = true,
     .network = &NETWORK,
     .bytes_needed = bytes_needed,
     NETWORK_LEARNING,

@@ -44,6 +44,8 @@ static const Option OPTIONS[] = {
     {"dropout", OPTION_REAL, 0.3, 0, 0.9, .help = "The share of the inputs that training zeroes"},
     {"shuffle", OPTION_FLAG, 1, 0, 1,
      .help = "Whether histories with no times are put in a new order for each epoch"},
+    {"epochs", OPTION_INTEGER, AUTOMATIC, 1, 100000,
+     .help = "The most passes over the likes: 200, and fewer on large data"},
     {0},
 };
 
@@ -272,6 +274,7 @@ static void *create(const Lesson *lesson, Parameters *parameters, Plan *plan) {
     size_t hops = (size_t)options_settle(options, "hops", graph_is_empty(&data->graph) ? 0 : 2);
     options_settle(options, "day_scale", data->times != NULL);
     options_settle(options, "week_scale", data->times != NULL);
+    options_settle(options, "epochs", CLAMP(round(4e7 / likes), 10, 200));
     options_settle(options, "learning_rate", 0.015);
     options_settle(options, "regularisation", 2 / (per_user + 3));
     options_settle(options, "batch_size", ceil(3 * sqrt(likes)));
@@ -439,6 +442,7 @@ const Model MTFE_MODEL = {
     .summary = "LSTMs over a history's likes, days and weeks; for when order matters",
     .options = {OPTIONS, NETWORK_OPTIONS},
     .scores_cold_items = true,
+    .scores_cheaply = true,
     .network = &NETWORK,
     .bytes_needed = bytes_needed,
     NETWORK_LEARNING,
