@@ -1,12 +1,10 @@
 // Receives a request's body: JSON into memory, and an upload into a file beside the database.
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "server/http/exchange.h"
 #include "server/http/limits.h"
 #include "server/json/parse.h"
+#include "storage/spool.h"
 
 size_t body_declared_length(const Exchange *exchange) {
     if (exchange_header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING))
@@ -39,20 +37,9 @@ static bool check_length(const Exchange *exchange, size_t length, Error *error) 
                                               : "send it in parts");
 }
 
-static bool spooling_failed(Error *error) {
-    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return error_set(error, full ? ERROR_NO_SPACE : ERROR_FAILED,
-                     "cannot keep the upload beside the database: %s", g_strerror(errno));
-}
-
 static bool open_upload(Request *request, Error *error) {
-    g_autofree char *path = g_strconcat(request->app->settings->db, "-upload-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        return spooling_failed(error);
-    unlink(path);
-    request->upload = fdopen(descriptor, "w+");
-    return request->upload || spooling_failed(error);
+    request->upload = spool_open(request->app->settings->db, error);
+    return request->upload != NULL;
 }
 
 bool body_begin(Exchange *exchange, Error *error) {
@@ -80,8 +67,7 @@ bool body_append(Exchange *exchange, const char *bytes, size_t length, Error *er
     if (!check_length(exchange, exchange->received, error))
         return false;
     if (exchange->request.upload)
-        return fwrite(bytes, 1, length, exchange->request.upload) == length ||
-               spooling_failed(error);
+        return spool_write(exchange->request.upload, bytes, length, error);
     if (!charge(exchange, error))
         return false;
     if (exchange->received > exchange->capacity) {
@@ -109,8 +95,7 @@ bool body_finish(Exchange *exchange, Error *error) {
     if (kind == BODY_NONE || request->json)
         return true;
     if (kind == BODY_FILE)
-        return (fflush(request->upload) == 0 && fseek(request->upload, 0, SEEK_SET) == 0) ||
-               spooling_failed(error);
+        return spool_rewind(request->upload, error);
     if (exchange->received == 0 && kind == BODY_JSON)
         return error_set(error, ERROR_INVALID, "the body is empty; send JSON");
     size_t values = 0;

@@ -176,7 +176,7 @@ def test_a_server_starts_and_reads_on_a_full_disk(site):
     assert state(server.start()) == before
     assert "is full" in server.refused(507, "POST", "/events", three("events", "new"))
     upload = b"user,item\n" + b"u,i\n" * 50_000
-    assert "upload" in server.refused(507, "POST", "/admin/import/events", upload)
+    assert "beside the database" in server.refused(507, "POST", "/admin/import/events", upload)
     assert state(server) == before
 
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)

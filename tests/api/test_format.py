@@ -39,6 +39,7 @@ def fill(server):
     for model in server.get("/admin/models")["models"]:
         names = {option["name"] for option in model["options"]}
         server.train(model["name"], **{name: SMALL[name] for name in names & SMALL.keys()})
+    server.post("/admin/models/1/activate")
     server.delete("/users/u23")
     server.put("/items/late", {"attributes": {"title": "Added since", "genre": "genre1"}})
     server.post("/events", {"user": "u3", "item": "late"})

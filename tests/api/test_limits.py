@@ -105,7 +105,7 @@ def test_chunked_bodies_are_counted(shared):
     assert upload(3)[1]["rows"] == 3
     status, problem = upload(MIB // 4)
     assert status == 413 and "--max-upload-mb" in problem["detail"]
-    assert not list(shared.folder.glob("*upload*"))
+    assert not list(shared.folder.glob("*spool*"))
 
 
 def test_large_bodies_share_a_budget(shared):
