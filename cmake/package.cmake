@@ -2,7 +2,10 @@
 include(GNUInstallDirs)
 
 install(TARGETS kgrec)
-install(FILES deploy/debian/kgrec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+configure_file(deploy/debian/kgrec.1 kgrec.1 COPYONLY)
+file(ARCHIVE_CREATE OUTPUT ${PROJECT_BINARY_DIR}/kgrec.1.gz PATHS ${PROJECT_BINARY_DIR}/kgrec.1
+     FORMAT raw COMPRESSION GZip)
+install(FILES ${PROJECT_BINARY_DIR}/kgrec.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES deploy/debian/kgrec.service DESTINATION lib/systemd/system)
 install(FILES README.md CHANGELOG.md openapi.yaml schema.sql TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)

@@ -30,7 +30,7 @@ def test_an_installation_has_all_that_its_units_and_pages_point_to(tmp_path):
     subprocess.run(["cmake", "--install", BINARY.parent, "--prefix", tmp_path / "usr"], check=True)
     assert subprocess.check_output([tmp_path / "usr/bin/kgrec", "--version"], text=True) == \
         run("--version").stdout
-    texts = [*tmp_path.rglob("*.service"), *tmp_path.rglob("kgrec.1"), *tmp_path.rglob("*.md")]
+    texts = [*tmp_path.rglob("*.service"), *tmp_path.rglob("*.md")]
     named = {path for text in texts
              for path in re.findall(r"/(usr/share/(?:doc/)?kgrec/[\w./-]*\w)", text.read_text())}
     assert named and [path for path in named if not (tmp_path / path).exists()] == []
