@@ -15,6 +15,7 @@ static const float GRAPH_WEIGHT = 0.3F, VECTOR_WEIGHT = 0.3F, POPULARITY_WEIGHT 
 
 typedef struct {
     const Desk *desk;
+    const Stranger *stranger;
     Ids seeds;
     const Neighbourhood *near;
     float total_affinity;
@@ -55,7 +56,7 @@ static void consult_model(Likeness *likeness, const Query *query) {
     Id *seeds = arena_new(likeness->desk->arena, Id, likeness->seeds.count);
     size_t count = 0, n_companions = 0;
     for (size_t i = 0; i < likeness->seeds.count; i++) {
-        seeds[count] = familiar_item(trained, likeness->seeds.ids[i]);
+        seeds[count] = consulted_item(trained, likeness->stranger, likeness->seeds.ids[i]);
         if (seeds[count] != NO_ID)
             n_companions += rows_length(&trained->companions, seeds[count++]);
     }
@@ -68,7 +69,7 @@ static void consult_model(Likeness *likeness, const Query *query) {
 
 // A newcomer has no vector, so the graph speaks for it a second time.
 static float closeness(const Likeness *likeness, Id item, float by_graph) {
-    Id dense = familiar_item(likeness->desk->trained, item);
+    Id dense = consulted_item(likeness->desk->trained, likeness->stranger, item);
     if (dense == NO_ID)
         return by_graph;
     const float *vector = likeness->vectors + dense * likeness->size;
@@ -103,7 +104,10 @@ static void propose(Proposals *proposals, Id item) {
 // What the model would recommend to someone who likes the seeds.
 static void propose_by_model(const Likeness *likeness, size_t most, Mask mask,
                              Proposals *proposals) {
-    Query query = {.user = NO_ID, .history = likeness->seeds, .include_seen = true};
+    Query query = {.user = NO_ID,
+                   .history = likeness->seeds,
+                   .include_seen = true,
+                   .stranger = likeness->stranger};
     Person fan = person_new(likeness->desk, &query);
     Scored *found;
     size_t count = personal_search_familiar(personal_new(&fan), most, mask, &found);
@@ -139,8 +143,11 @@ static void search(void *self, Top *top, Reach reach) {
 
 Ranker likeness_ranker(const Desk *desk, const Query *query, Ids seeds, const Neighbourhood *near) {
     Likeness *likeness = arena_new(desk->arena, Likeness, 1);
-    *likeness = (Likeness){
-        .desk = desk, .seeds = seeds, .near = near, .total_affinity = neighbourhood_total(near)};
+    *likeness = (Likeness){.desk = desk,
+                           .stranger = query->stranger,
+                           .seeds = seeds,
+                           .near = near,
+                           .total_affinity = neighbourhood_total(near)};
     if (desk->trained)
         consult_model(likeness, query);
     return (Ranker){likeness, false, score, search};

@@ -1,5 +1,7 @@
 #include "core/rank/person.h"
 
+#include "core/rank/support.h"
+
 enum {
     STAND_INS = 3,
     STAND_IN_BUDGET = 1024,
@@ -50,7 +52,10 @@ static Likes append_history(const Desk *desk, Likes stored, Ids history) {
 }
 
 Person person_new(const Desk *desk, const Query *query) {
-    Person person = {.desk = desk, .user = query->user, .seen.arena = desk->arena};
+    Person person = {.desk = desk,
+                     .user = query->user,
+                     .is_stranger = query->stranger,
+                     .seen.arena = desk->arena};
     if (query->user != NO_ID)
         person.likes = view_likes(desk->view, query->user, desk->arena);
     if (query->history.count)
@@ -94,14 +99,28 @@ static bool likes_changed(const Setting *setting, const Taste *taste, Arena *are
     return false;
 }
 
-static bool is_familiar(const void *trained, Id item) {
-    return familiar_item(trained, item) != NO_ID;
+Id consulted_item(const Trained *trained, bool is_stranger, Id item) {
+    Id dense = familiar_item(trained, item);
+    return dense != NO_ID && is_stranger && is_confided(trained, dense) ? NO_ID : dense;
+}
+
+static bool may_stand_in(const void *context, Id item) {
+    const Person *person = context;
+    return consulted_item(person->desk->trained, person->is_stranger, item) != NO_ID;
+}
+
+// What training saw a person like is part of their own taste, however few others share it.
+static bool is_withheld(const Person *person, Id user, Id dense) {
+    const Trained *trained = person->desk->trained;
+    const Rows *fans = &trained->setting.fans;
+    return person->is_stranger && is_confided(trained, dense) &&
+           !ids_hold((Ids){rows_length(fans, dense), rows_at(fans, dense)}, user);
 }
 
 // Someone who likes only newcomers is taken to like the familiar items that are closest to them.
 static void add_stand_ins(Person *person, Pile *pile) {
     const Trained *trained = person->desk->trained;
-    Sweep sweep = {.mask = {is_familiar, trained}, .budget = STAND_IN_BUDGET, .most = STAND_INS};
+    Sweep sweep = {.mask = {may_stand_in, person}, .budget = STAND_IN_BUDGET, .most = STAND_INS};
     Ids closest = neighbourhood_sweep(person_neighbourhood(person), sweep);
     for (size_t i = 0; i < closest.count; i++)
         pile_add_like(pile, trained_item(trained, closest.ids[i]), &person->likes,
@@ -114,16 +133,15 @@ bool person_taste(Person *person, Taste *taste) {
     if (!desk->trained || !likes->count)
         return false;
     Pile pile = pile_new(MAX(likes->count, STAND_INS), desk->arena);
+    Id user = trained_user(desk->trained, person->user);
     for (size_t i = likes->count; i-- > 0;) {
         Id dense = familiar_item(desk->trained, likes->items[i]);
-        if (dense != NO_ID)
+        if (dense != NO_ID && !is_withheld(person, user, dense))
             pile_add_like(&pile, dense, likes, i);
     }
     if (pile.first == pile.end)
         add_stand_ins(person, &pile);
-    *taste = (Taste){.user = trained_user(desk->trained, person->user),
-                     .likes = pile_likes(&pile),
-                     .now = desk->now};
+    *taste = (Taste){.user = user, .likes = pile_likes(&pile), .now = desk->now};
     taste->changed = likes_changed(&desk->trained->setting, taste, desk->arena);
     return taste->likes.count > 0;
 }

@@ -6,6 +6,7 @@
 typedef struct {
     const Desk *desk;
     Id user;
+    bool is_stranger;
     Likes likes;
     KeyTable seen;       // empty when the query includes seen items
     Neighbourhood *near; // NULL until it is asked for
@@ -19,6 +20,9 @@ const Neighbourhood *person_neighbourhood(Person *person);
 
 // Whether the item can be recommended, and has not been seen.
 bool person_may_get(const void *person, Id item);
+
+// As familiar_item, but to a stranger an item that is confided is a newcomer too.
+Id consulted_item(const Trained *trained, bool is_stranger, Id item);
 
 // Puts the person in the model's terms. False when it knows nothing that they like.
 bool person_taste(Person *person, Taste *taste);

@@ -11,7 +11,7 @@ enum { USUAL_K = 10, MAX_K = 1000, MAX_IDS = 10000, MAX_SEEDS = 100 };
 enum { USUAL_MATCHES = 20, MAX_MATCHES = 100, MAX_SEARCH_BYTES = 1024 };
 
 // A query beyond these may take milliseconds, and must not hold up a connection's thread.
-enum { QUICK_ITEMS = 256, QUICK_EXPLAINED = 50, QUICK_CATALOGUE = 200000 };
+enum { QUICK_ITEMS = 256, QUICK_EXPLAINED = 50, QUICK_CATALOGUE = 200000, QUICK_HISTORY = 50000 };
 
 #define PERSON_FIELDS "user", "history", "version"
 #define PAGE_FIELDS                                                                                \
@@ -94,11 +94,15 @@ static bool read_page_options(Asking *asking, Error *error) {
            read_caps(body, caller, &asking->desk, query, error);
 }
 
+static bool has_long_history(const Asking *asking) {
+    return view_event_count(asking->desk.view, asking->query.user) > QUICK_HISTORY;
+}
+
 // A filter or a cap that few items pass makes a query look at them all.
 static bool is_costly(const Asking *asking) {
     const Query *query = &asking->query;
     bool selective = query->n_caps || field_value(&asking->body, "filter");
-    return asking->candidates.count > QUICK_ITEMS ||
+    return asking->candidates.count > QUICK_ITEMS || has_long_history(asking) ||
            query->k > (query->explain ? QUICK_EXPLAINED : QUICK_ITEMS) ||
            (selective && view_item_log_length(asking->desk.view) > QUICK_CATALOGUE);
 }
@@ -183,7 +187,7 @@ static bool predict(Request *request, Error *error) {
         !field_require(&asking.body, "items", error) ||
         !field_ids(&asking.body, "items", MAX_IDS, &names, error))
         return false;
-    if (names.count > QUICK_ITEMS && request_move_aside(request))
+    if ((names.count > QUICK_ITEMS || has_long_history(&asking)) && request_move_aside(request))
         return true;
     Prediction prediction =
         query_predict(&asking.desk, &asking.query, find_nodes(&asking.desk, &names));

@@ -106,6 +106,21 @@ def test_also_liked_needs_three_people_and_five_for_a_token(server):
         server.delete(f"/users/u{erased}")
 
 
+@pytest.mark.parametrize("model", ["ease", "lgfrec"])
+def test_a_token_cannot_list_the_history_of_an_item_s_only_fan(server, data, model):
+    secrets = {"test", "cot", "pram"}
+    server.upload("events", data.events)
+    server.post("/events", [{"user": "ann", "item": item} for item in secrets])
+    server.train(model, seed=1)
+    server.post("/events", {"user": "spy", "item": "test"})
+    for path, query, token in (("/recommend", {"history": ["test"]}, mint_token()),
+                               ("/similar", {"item": "test"}, mint_token()),
+                               ("/recommend", {"user": "spy"}, mint_token("spy"))):
+        assert secrets & set(ids(server.post(path, {**query, "k": 5}))) or path == "/similar"
+        assert not secrets & set(ids(server.post(path, {**query, "k": 5}, key=token)))
+    assert server.recommend("ann", key=mint_token("ann")) == server.recommend("ann")
+
+
 @pytest.mark.parametrize("text, expected", [
     ("duel", "duel"), ("LIST the", "duel"), ("li", "alien duel amelie"), ("AMÉLIE", "amelie"),
     ("", "alien duel moon amelie"), ("Ridley Scott", "")])
