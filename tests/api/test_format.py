@@ -79,6 +79,7 @@ def test_a_stored_database_opens_with_all_that_it_held(serve, tmp_path, stored):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Server(folder, *FLAGS) as fresh:
         fill(fresh)
+        fresh.restart()  # or the erasure might not have reached the models in memory yet
         number, = sqlite3.connect(fresh.db).execute("PRAGMA user_version").fetchone()
         (FORMATS / f"{number}.sqlite.gz").write_bytes(gzip.compress(fresh.get("/admin/backup")))
         (FORMATS / f"{number}.json").write_text(json.dumps(scores(fresh), indent=1) + "\n")
