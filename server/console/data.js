@@ -164,14 +164,21 @@ function exportCard() {
    * @param {string} path
    * @param {string} download
    */
-  const button = (label, path, download) => h("button", {
-    type: "button",
-    click: () => errors.attempt(async () => {
-      const href = URL.createObjectURL(await (await send("GET", path)).blob());
-      h("a", { href, download }).click();
-      URL.revokeObjectURL(href);
-    }),
-  }, label);
+  function button(label, path, download) {
+    const element = h("button", { type: "button", name: download }, label);
+    element.onclick = async () => {
+      // The browser shows no download until the whole file has arrived.
+      fill(element, "Fetching…").disabled = true;
+      await errors.attempt(async () => {
+        const href = URL.createObjectURL(await (await send("GET", path)).blob());
+        h("a", { href, download }).click();
+        URL.revokeObjectURL(href);
+      });
+      fill(element, label).disabled = false;
+      element.focus();
+    };
+    return element;
+  }
   return card("Export",
     hint("Events, items and triples come as CSV files that import again to the same data."),
     h("div", "row",

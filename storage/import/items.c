@@ -24,7 +24,7 @@ typedef struct {
     GHashTable *waiting; // by id, a GArray of Entry that own their text
     GArray *entries;     // of the current row
     GPtrArray *elements;
-    uint64_t *misfit_lines; // by column, the first whose cell is kept as text; 0 for none
+    uint64_t *misfit_lines; // by column, the first whose cell does not fit its role; 0 for none
     GStringChunk *option_names;
     Arena arena;
 } Reader;
@@ -71,6 +71,8 @@ static Reading read_cell(Reader *reader, size_t column, Value *value, Error *err
             return scan_cell_outcome(item->column, reading, error);
         if (!reader->misfit_lines[column])
             reader->misfit_lines[column] = item->column->table->line;
+        if (!item->attribute)
+            return READ_NOTHING;
     }
     *value = (Value){.kind = VALUE_TEXT, .text = cell.text};
     // WooCommerce lists a whole gallery, and the first is the main image.
@@ -261,7 +263,12 @@ static bool stage_waiting(Reader *reader, Error *error) {
 static void warn_of_misfits(Scan *scan, const Reader *reader) {
     for (size_t i = 0; i < reader->roles.count; i++) {
         const ItemColumn *item = &reader->roles.columns[i];
-        if (reader->misfit_lines[i])
+        if (reader->misfit_lines[i] && !item->attribute)
+            scan_warn(scan,
+                      "some cells of \"%s\" are neither true nor false, and hide nothing; the "
+                      "first is on line %" PRIu64,
+                      column_name(item->column), reader->misfit_lines[i]);
+        else if (reader->misfit_lines[i])
             scan_warn(scan,
                       "\"%s\" is a %s, but some cells are not and stay text; the first is on line "
                       "%" PRIu64,

@@ -34,7 +34,8 @@ static bool cell_describes(const char *text) {
 }
 
 static void parse_cell(Profile *profile, const Column *column, const char *text, uint64_t weight) {
-    bool is_number = text_is_number(text);
+    bool flag, is_number = text_is_number(text);
+    profile->some_flags += weight * text_as_flag(text, &flag);
     profile->numbers += weight * (is_number && !is_code(text));
     profile->timestamps += weight * (is_number && text_is_timestamp(text));
     profile->dates += weight * (!is_number && text_is_date(text, column->time_format));

@@ -9,7 +9,7 @@ typedef struct {
     uint64_t filled, flags, booleans, shop_kinds;
     uint64_t bracketed, with_bar, with_semicolon, with_comma;
     // Estimates, in a long column.
-    uint64_t numbers, timestamps, dates, describing;
+    uint64_t numbers, timestamps, dates, describing, some_flags;
 
     uint64_t sampled;     // cells on the first row of an item, up to a limit
     GHashTable *distinct; // among those

@@ -104,10 +104,11 @@ static ColumnRole find_role(const ItemColumn *item_column, const Profile *profil
     if ((*why = reason_to_ignore(item_column->column, profile)))
         return AS_IGNORED;
     bool all_flags = profile->flags == profile->filled;
-    if ((all_flags && name_rank(name, NAME_HIDDEN)) ||
+    bool most_flags = is_most(profile->some_flags, profile);
+    if ((most_flags && name_rank(name, NAME_HIDDEN)) ||
         (is_most(profile->dates, profile) && name_rank(name, NAME_HIDDEN_SINCE)))
         return AS_HIDDEN;
-    if (all_flags && name_rank(name, NAME_PUBLISHED))
+    if (most_flags && name_rank(name, NAME_PUBLISHED))
         return AS_PUBLISHED;
     if (name_rank(name, NAME_ALIASES))
         return AS_ALIASES;

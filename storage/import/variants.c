@@ -18,10 +18,10 @@ void *item_key(const char *text) {
     return GSIZE_TO_POINTER(XXH3_64bits(text, strlen(text)));
 }
 
-// WordPress writes 0 for a post that has no parent.
+// WordPress writes 0 for a post that has no parent, and a data frame makes that 0.0.
 bool variants_is_one(const Variants *variants, const Cell *row) {
     return variants && !cell_is_empty(row[variants->parent]) &&
-           strcmp(row[variants->parent].text, "0") != 0;
+           !g_strv_contains((const char *[]){"0", "0.0", NULL}, row[variants->parent].text);
 }
 
 static Reading add_product(Variants *variants, const Cell *row, Column *id,
@@ -33,7 +33,7 @@ static Reading add_product(Variants *variants, const Cell *row, Column *id,
         return reading;
     Product *product = arena_new(&variants->arena, Product, 1);
     *product = (Product){item_key(row[id->position].text), arena_strdup(&variants->arena, text)};
-    g_hash_table_insert(variants->by_id, product->key, product);
+    g_hash_table_insert(variants->by_id, item_key(text), product);
     for (const Column *const *sku = skus; *sku; sku++)
         g_hash_table_insert(variants->by_sku, item_key(row[(*sku)->position].text), product);
     return READ_OK;
@@ -74,5 +74,9 @@ const Product *variants_product(const Variants *variants, const Cell *row) {
     const Product *product = g_hash_table_lookup(variants->by_sku, item_key(parent));
     if (g_str_has_prefix(parent, ID_PREFIX))
         parent += strlen(ID_PREFIX);
-    return product ? product : g_hash_table_lookup(variants->by_id, item_key(parent));
+    if (product || (product = g_hash_table_lookup(variants->by_id, item_key(parent))) ||
+        !g_str_has_suffix(parent, ".0"))
+        return product;
+    g_autofree char *whole = g_strndup(parent, strlen(parent) - strlen(".0"));
+    return g_hash_table_lookup(variants->by_id, item_key(whole));
 }

@@ -8,7 +8,7 @@ from selenium.webdriver.common.keys import Keys
 
 from browser import chromium
 from contract import SPEC
-from harness import ADMIN_KEY, API_KEY, to_csv
+from harness import ADMIN_KEY, API_KEY, run, to_csv, wait_until
 
 MARKUP = "<i class='injected'>&amp;</i>"
 
@@ -117,6 +117,21 @@ def split_and_roll_back(browser, server):
     browser.sees(".overview table", "/recommend")
 
 
+def download(browser, server, folder):
+    def fetched(name):
+        browser.click(f"[name='{name}']")
+        wait_until(lambda: (folder / name).exists() and (folder / name).stat().st_size, name)
+        return folder / name
+
+    browser.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                   {"behavior": "allow", "downloadPath": str(folder)})
+    browser.click("nav [href='#/data']")
+    for kind in ("events", "items", "triples", "recommendations"):
+        assert fetched(f"{kind}.csv").read_bytes().decode() == server.get(f"/admin/export/{kind}")
+    assert run("export", "events", "--db", fetched("kgrec-backup.db")).stdout == \
+        server.get("/admin/export/events")
+
+
 def sign_out_and_read_the_reference(browser):
     browser.click("#sign-out")
     browser.sees(".sign-in")
@@ -134,5 +149,6 @@ def test_from_upload_to_rollback(server, data, tmp_path):
         cancel(browser, server)
         try_out(browser, server)
         split_and_roll_back(browser, server)
+        download(browser, server, tmp_path / "downloads")
         sign_out_and_read_the_reference(browser)
         assert not browser.complaints()

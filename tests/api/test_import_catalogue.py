@@ -70,11 +70,11 @@ def test_variations_become_aliases_of_their_product(server):
     assert server.recommend("ann") == ["11"]
 
 
-def test_a_parent_without_skus_is_a_relation_unless_declared(server):
-    file = "id,parent\na,\nb,a\n"
+def test_a_parent_without_skus_makes_no_variants_unless_declared(server):
+    file = "id,parent\n1,0.0\n2,1.0\n"
     assert server.upload("items", file, dry_run=True)["added"] == 2
     assert server.upload("items", file, columns="parent:parent")["added"] == 1
-    assert item(server, "a")["aliases"] == ["b"]
+    assert item(server, "1")["aliases"] == ["2"]
 
 
 def test_a_table_from_a_database(server):
@@ -148,6 +148,12 @@ def test_a_stray_word_among_numbers_is_kept_and_reported(server):
     report = server.upload("items", "item,price\na,1\nb,ask us\nc,3\n")
     assert "line 3" in report["warnings"][0]
     assert [item(server, name)["attributes"]["price"] for name in "abc"] == [1, "ask us", 3]
+
+
+def test_a_stray_status_does_not_publish_the_drafts(server):
+    report = server.upload("items", "item,status\na,active\nb,sold out\nc,draft\n")
+    assert "line 3" in report["warnings"][0]
+    assert sorted(server.recommend()) == ["a", "b"]
 
 
 def test_numbers_under_the_name_of_a_date_are_times(server):
