@@ -112,7 +112,9 @@ static AttributeInput merge(Reader *reader, const Entry *entries, size_t count) 
             g_ptr_array_add(elements, (char *)entries[i].value.text);
         else
             list_split(entries[i].value.text, item->separator, &reader->arena, elements);
-    if (count > 1) {
+    bool has_paths =
+        !item->declared && item->role != AS_LABELS && list_add_ancestors(elements, &reader->arena);
+    if (count > 1 || has_paths) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         guint kept = 0;
         for (guint i = 0; i < elements->len; i++)

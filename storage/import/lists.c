@@ -52,3 +52,17 @@ void list_split(const char *text, char separator, Arena *arena, GPtrArray *eleme
         if (*g_strstrip(piece))
             g_ptr_array_add(elements, piece);
 }
+
+bool list_add_ancestors(GPtrArray *elements, Arena *arena) {
+    enum { MOST_ANCESTORS = 8 };
+    guint given = elements->len;
+    for (guint i = 0; i < given; i++) {
+        const char *path = elements->pdata[i], *end = path;
+        for (int depth = 0; depth < MOST_ANCESTORS && *end && (end = strstr(end + 1, " > "));
+             depth++) {
+            g_autofree char *ancestor = g_strndup(path, end - path);
+            g_ptr_array_add(elements, arena_strdup(arena, ancestor));
+        }
+    }
+    return elements->len > given;
+}

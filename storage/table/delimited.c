@@ -121,6 +121,10 @@ static bool survey(Table *table, Error *error) {
         if (reading == READ_FAILED || reading == READ_NOTHING)
             return error_set(error, ERROR_CONFLICT, "the file changed while it was being read");
     }
+    if (rule == HEADER_EXPECTED && row->line == 1 && !*source_line_end(table->source))
+        return error_set(error, ERROR_INVALID,
+                         "the file has no line break, so no rows below a header. curl -d removes "
+                         "them: use --data-binary @FILE. For one row of data, pass header=false");
     if (sample.known == 0 && rule == HEADER_EXPECTED)
         return refuse_header(row, error);
     layout->has_header = sample.known > 0 || rule == HEADER_PRESENT;

@@ -191,7 +191,7 @@ Reading source_line(TextSource *source, char **line, size_t *length, Error *erro
     *line = source->text->str + source->taken;
     char *end = *line + *length;
     bool crlf = end[0] == '\r' && end[1] == '\n';
-    source->line_end = crlf ? "\r\n" : *end == '\r' ? "\r" : "\n";
+    source->line_end = crlf ? "\r\n" : *end == '\r' ? "\r" : *end ? "\n" : "";
     source->taken = MIN(source->taken + *length + 1 + crlf, source->text->len);
     source->lines++;
     *end = '\0';

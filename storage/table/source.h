@@ -36,7 +36,7 @@ const char *source_peek(const TextSource *source);
 
 // The next line, without its end. The caller may write to it, and it lasts until the next call.
 Reading source_line(TextSource *source, char **line, size_t *length, Error *error);
-// The LF, CRLF or CR that ended it.
+// The LF, CRLF or CR that ended it, or "" when the file did.
 const char *source_line_end(const TextSource *source);
 
 // For JSON, where lines mean nothing: at most `limit` bytes, ending at the first of `stops`.

@@ -77,7 +77,7 @@ static bool feed_line(Splitter *splitter, const char *line, const char *line_end
             return false;
         splitter->quoted = splitter->csv.quoted;
         if (!*end)
-            return feed(splitter, line_end, strlen(line_end));
+            return *line_end ? feed(splitter, line_end, strlen(line_end)) : feed(splitter, "\n", 1);
         if (!feed(splitter, end, 1))
             return false;
         line = end + 1;

@@ -19,6 +19,13 @@ Table *table_open(int fd, const TableOptions *options, Error *error) {
                      .source = source_open(fd, options->encoding, error)};
     if (!probe->source)
         return NULL;
+    if (g_regex_match_simple("^--\\S+\r\nContent-Disposition: form-data",
+                             source_peek(probe->source), G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+        error_set(
+            error, ERROR_INVALID,
+            "this is a multipart form; send the file itself, as curl --data-binary @FILE does");
+        return NULL;
+    }
     probe->layout.format = format_of(source_peek(probe->source));
     probe->layout.format_name = probe->layout.format->name;
     if (!probe->layout.format->survey(probe, error))

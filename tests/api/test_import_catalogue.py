@@ -77,6 +77,13 @@ def test_a_parent_without_skus_makes_no_variants_unless_declared(server):
     assert item(server, "1")["aliases"] == ["2"]
 
 
+def test_a_path_of_categories_brings_its_ancestors(server):
+    server.upload("items", 'id,Categories\na,"Wear > Hats > Wool, Wear > Sale"\nb,Wear\nc,Toys\n')
+    assert item(server, "a")["attributes"]["categories"] == \
+        ["Wear > Hats > Wool", "Wear > Sale", "Wear", "Wear > Hats"]
+    assert server.recommend(filter={"categories": "Wear"}) == ["a", "b"]
+
+
 def test_a_table_from_a_database(server):
     server.upload("items", 'id,tags,is_new,deleted_at,isbn\n'
                            '1,"{a,""b c""}",t,,"=""007"""\n2,{},f,2024-03-21 10:00:00+00,=""\n')

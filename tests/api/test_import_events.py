@@ -90,6 +90,8 @@ REFUSALS = [
     ("", {}, "empty"),
     ("1\t7\t5\t1711015200\n2\t7\t3\t1711015200\n", {}, "header=false"),
     ("1,7\n2,7\n", {"user": 1, "item": 2}, "header=false"),
+    (PLAIN.replace("\n", ""), {}, "--data-binary"),
+    (f"--cut\r\nContent-Disposition: form-data\r\n\r\n{PLAIN}\r\n--cut--\r\n", {}, "multipart"),
     ("1,book\n2,pen\n", {}, "header=false"),
     ("1,7,rating\n2,7,view\n", {"user": 1, "item": 2}, "header=false"),
     ("1,ann,a,view\n", {"header": False}, "user=2 item=3"),
