@@ -268,7 +268,10 @@ static bool examine(Contest *contest, Contestant *contestant, Marks *marks, Erro
     contestant->new_items = slice_of(of_new.recall, of_new.ndcg, contest->exam_new.n_users);
     contestant->graph_gain = UNKNOWN;
     Examinee examinee = examinee_of(contest, trained, false);
-    if (trained->calibration.on_impressions)
+    // Items that were only made to look new say nothing about how often new ones are clicked.
+    if (contest->evaluation->protocol == PROTOCOL_NEW_ITEMS)
+        contestant->auc = contestant->f1 = contestant->calibration_error = UNKNOWN;
+    else if (trained->calibration.on_impressions)
         judge_shown_clicks(contest, &examinee, contestant);
     else
         judge_sampled_clicks(&contest->exam, marks, contestant);

@@ -350,6 +350,7 @@ const Model EASE_MODEL = {
     .name = "ease",
     .summary = "Item-to-item ridge regression in closed form, with the graph as extra evidence",
     .options = {EASE_OPTIONS},
+    .scores_cheaply = true,
     .bytes_needed = ease_bytes_needed,
     .study = study,
     .absorb = absorb,

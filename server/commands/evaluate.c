@@ -193,6 +193,6 @@ static bool run(Invocation *invocation, Error *error) {
 
 const Command EVALUATE_COMMAND = {
     .name = "evaluate",
-    .summary = "Compares models on the stored data, and changes nothing.",
+    .summary = "Compare models on the stored data, and change nothing.",
     .run = run,
 };

@@ -63,7 +63,7 @@ def test_protocols_divide_the_likes(shop, data, protocol, taught, tested):
 def test_the_graph_is_what_places_new_items(shop):
     result = evaluate(shop, protocol="new-items", k=5)
     auto = by_name(result)["auto"]
-    assert auto["graph_gain"]["low"] > 0.1
+    assert auto["graph_gain"]["low"] > 0.1 and auto["auc"] is None
     assert auto["new_items"] == {"users": result["users"], "recall": auto["recall"],
                                  "ndcg": auto["ndcg"]}
 

@@ -75,7 +75,7 @@ static void lend_spectra(const Dataset *data, const Array *portraits, Spectrum s
         const float *expected = (float *)portraits->values + array_offset(portraits, item) + TRAITS;
         if (!rows_length(&data->fans, item))
             vector_add((float *)spectrum.vectors + item * spectrum.size,
-                       usual * inverse_length(expected, components), expected, components);
+                       usual * vector_inverse_length(expected, components), expected, components);
     }
 }
 

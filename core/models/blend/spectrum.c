@@ -106,11 +106,6 @@ VECTORISED float *spectrum_taste(const Spectrum *spectrum, size_t size, const Li
     return taste;
 }
 
-float inverse_length(const float *vector, size_t size) {
-    float square = vector_dot(vector, vector, size);
-    return square > 1e-30F ? 1 / sqrtf(square) : 0;
-}
-
 typedef struct {
     Spectrum spectrum;
     float *inverse_lengths; // [n_items]
@@ -126,7 +121,8 @@ static const void *open_filter(const Setting *setting, Shelf *shelf, Arena *aren
                      arena_new(arena, float, setting->n_items)};
     size_t size = filter.spectrum.size;
     for (Id item = 0; !shelf->failed && item < setting->n_items; item++)
-        filter.inverse_lengths[item] = inverse_length(filter.spectrum.vectors + item * size, size);
+        filter.inverse_lengths[item] =
+            vector_inverse_length(filter.spectrum.vectors + item * size, size);
     return arena_copy(arena, &filter, 1, sizeof filter);
 }
 
@@ -146,7 +142,7 @@ VECTORISED static void describe(const void *pointer, const Id *items, size_t cou
     const Query *query = pointer;
     const Filter *filter = query->filter;
     size_t size = filter->spectrum.size, quarter = size / 4, half = size / 2;
-    float unit = inverse_length(query->taste, size);
+    float unit = vector_inverse_length(query->taste, size);
     for (size_t i = 0; i < count; i++) {
         const float *vector = filter->spectrum.vectors + items[i] * size;
         float gain = filter->spectrum.gains[items[i]];

@@ -14,6 +14,3 @@ Spectrum spectrum_open(Shelf *shelf, uint32_t n_items);
 // The weighted sum of the first `size` components of the liked items' vectors.
 float *spectrum_taste(const Spectrum *spectrum, size_t size, const Likes *likes, Reading reading,
                       Arena *arena);
-
-// One over the vector's length, or 0.
-float inverse_length(const float *vector, size_t size);
