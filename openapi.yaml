@@ -1069,6 +1069,10 @@ components:
             properties:
               items: {type: array, items: {$ref: "#/components/schemas/Recommendation"}}
               next: {type: string, description: The `cursor` of the next page. Absent on the last.}
+              warnings:
+                type: array
+                items: {type: string}
+                description: Names in `filter`, `cap` or `fields` that no item has. Never for a token.
               source: {$ref: "#/components/schemas/Source"}
               model: {$ref: "#/components/schemas/AnsweringModel"}
               request_id: {$ref: "#/components/schemas/RequestId"}

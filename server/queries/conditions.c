@@ -159,3 +159,27 @@ bool read_wanted_fields(const Fields *body, const Caller *caller, const Desk *de
     }
     return true;
 }
+
+static void warn_if_unknown(JsonWriter *out, const View *view, const char *name, size_t *count) {
+    if (!name || view_find_relation(view, name) != NO_ID)
+        return;
+    if ((*count)++ == 0)
+        put_open(out, "warnings", '[');
+    g_autofree char *text = g_strdup_printf("no item has the field \"%s\"", name);
+    put_text(out, NULL, text);
+}
+
+void put_unknown_fields(JsonWriter *out, const Fields *body, const View *view) {
+    size_t count = 0, i;
+    const char *name;
+    json_t *value;
+    for (Names option = NAMES("filter", "cap"); *option; option++)
+        json_object_foreach(field_value(body, *option), name, value) {
+            warn_if_unknown(out, view, name, &count);
+        }
+    json_array_foreach(field_value(body, "fields"), i, value) {
+        warn_if_unknown(out, view, json_string_value(value), &count);
+    }
+    if (count)
+        put_close(out, ']');
+}

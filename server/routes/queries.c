@@ -143,6 +143,8 @@ static bool reply_page(Asking *asking, Ids seeds, Error *error) {
     JsonWriter out = {.arena = desk->arena};
     put_open(&out, NULL, '{');
     put_page(&out, desk->view, query, asking->wanted, &page);
+    if (!query->stranger)
+        put_unknown_fields(&out, &asking->body, desk->view);
     versions_count_reply(request->app->versions, &asking->choice);
     return reply_signed(asking, &out, page.source);
 }

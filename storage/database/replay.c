@@ -96,6 +96,27 @@ static bool read_deletion(Pass *pass, Packed packed, Error *error) {
     return true;
 }
 
+static bool read_batch(void *context, sqlite3_stmt *row, Error *error) {
+    Pass *pass = context;
+    return unpack_batch(column_packed(row, 1), (uint64_t)sqlite3_column_int64(row, 0),
+                        &pass->draft->view, lists_get, pass->pending, error);
+}
+
+// Which of the user's events the merge dropped as repeats depends on events that may not be held,
+// so they are all read again from their batches, which the merge rewrote.
+static bool read_merge(Pass *pass, Id user, Id into, Error *error) {
+    g_array_set_size(pass->draft->changed_batches, 0);
+    draft_empty_history(pass->draft, user);
+    draft_merge_user(pass->draft, user, into);
+    const GArray *batches = draft_changed_batches(pass->draft);
+    for (guint i = 0; i < batches->len; i++)
+        if (!sql_each(pass->db, "SELECT sequence, events FROM batches WHERE sequence = ?",
+                      SQL_ARGS(SQL_INT(g_array_index(batches, uint64_t, i))), read_batch, pass,
+                      error))
+            return false;
+    return true;
+}
+
 static bool is_unmerged(const Pass *pass, Id user) {
     return user != NO_ID && !table_get(pass->draft->view.users, user)->merged_into;
 }
@@ -108,26 +129,19 @@ static bool read_revision(void *context, sqlite3_stmt *row, Error *error) {
     Id user = column_id(pass, row, 0, NAMES_USERS), into = column_id(pass, row, 1, NAMES_USERS);
     if (!is_unmerged(pass, user) || (!erases && (!is_unmerged(pass, into) || into == user)))
         return stored_damage(error, "a merge or an erasure");
-    if (erases)
-        draft_erase_user(pass->draft, user);
-    else
-        draft_merge_user(pass->draft, user, into);
+    if (!erases)
+        return read_merge(pass, user, into, error);
+    draft_erase_user(pass->draft, user);
     return true;
 }
 
 // ---- New rows
 
-static bool read_batch(void *context, sqlite3_stmt *row, Error *error) {
-    Pass *pass = context;
-    return unpack_batch(column_packed(row, 1), (uint64_t)sqlite3_column_int64(row, 0),
-                        &pass->draft->view, lists_get, pass->pending, error);
-}
-
 static gboolean add_pending(void *key, void *list, void *context) {
     Pass *pass = context;
     Id user = GPOINTER_TO_UINT(key);
     history_sort(list, &pass->arena);
-    // The file holds no repeats, but these may repeat events that a merge has just brought.
+    // The file holds no repeats, but after a merge some batches are read again.
     if (pass->held)
         draft_drop_repeats(pass->draft, user, list);
     draft_add_events(pass->draft, user, list);

@@ -140,17 +140,10 @@ static bool rewrite_batch(Session *session, uint64_t batch, Error *error) {
     return rewritten;
 }
 
-static int batch_compare(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static bool flush_batches(Session *session, Error *error) {
-    GArray *list = session->draft->changed_batches;
-    uint64_t *batches = (uint64_t *)list->data;
-    size_t count = sort_unique(batches, list->len, sizeof *batches, batch_compare);
-    for (size_t i = 0; i < count; i++)
-        if (!rewrite_batch(session, batches[i], error))
+    GArray *list = draft_changed_batches(session->draft);
+    for (guint i = 0; i < list->len; i++)
+        if (!rewrite_batch(session, g_array_index(list, uint64_t, i), error))
             return false;
     g_array_set_size(list, 0);
     return true;

@@ -256,6 +256,24 @@ static void the_writer_a_replica_and_a_restart_agree(void **state) {
     replay_clear(&replica);
 }
 
+static void post(Site *site, const char *user, Time time) {
+    EventInput event = {user, "a", .id = "order 1", .time = time, .value = NO_VALUE};
+    MUST(site, store_write(site->store, &(Write){WRITE_EVENTS, 1, .events = &event}, &site->error));
+}
+
+static void a_replica_keeps_the_same_one_of_two_events_that_a_merge_brings_together(void **state) {
+    Site *site = *state;
+    Replay replica;
+    replay_init(&replica, NULL);
+    post(site, "visitor", SECOND);
+    assert_follows(site, &replica);
+    post(site, "ann", 2 * SECOND);
+    Write merge = {WRITE_MERGE_USER, .name = "visitor", .into = "ann"};
+    MUST(site, store_write(site->store, &merge, &site->error));
+    assert_follows(site, &replica);
+    replay_clear(&replica);
+}
+
 static void a_blank_store_rehearses_an_import_and_makes_no_file(void **state) {
     Site *site = *state;
     g_autofree char *path = g_strconcat(site->path, ".missing", NULL);
@@ -546,6 +564,7 @@ static void altered_blobs_are_refused_or_name_only_what_exists(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SITE_TEST(the_writer_a_replica_and_a_restart_agree),
+        SITE_TEST(a_replica_keeps_the_same_one_of_two_events_that_a_merge_brings_together),
         SITE_TEST(a_blank_store_rehearses_an_import_and_makes_no_file),
         SITE_TEST(events_posted_during_an_import_are_stored_once),
         SITE_TEST(an_import_that_fails_at_its_last_commit_leaves_no_rows),

@@ -49,6 +49,11 @@ void draft_add_events(Draft *draft, Id user, const History *added);
 // Takes out of a list the events that repeat each other or the user's, and counts them.
 uint32_t draft_drop_repeats(Draft *draft, Id user, History *list);
 
+void draft_empty_history(Draft *draft, Id user);
+
+// changed_batches, sorted and with each once.
+GArray *draft_changed_batches(Draft *draft);
+
 // Both are current users. Returns how many events moved, which leaves out the repeats.
 uint32_t draft_merge_user(Draft *draft, Id user, Id into);
 

@@ -83,6 +83,17 @@ static void note_batches(Draft *draft, const History *history, const Selection *
     }
 }
 
+static int batch_compare(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+GArray *draft_changed_batches(Draft *draft) {
+    GArray *list = draft->changed_batches;
+    return g_array_set_size(list,
+                            sort_unique(list->data, list->len, sizeof(uint64_t), batch_compare));
+}
+
 uint64_t draft_delete_events(Draft *draft, const Selection *selection, bool dry_run) {
     uint64_t total = 0;
     for (Id user = 0; user < view_user_limit(&draft->view); user++) {
@@ -100,7 +111,7 @@ uint64_t draft_delete_events(Draft *draft, const Selection *selection, bool dry_
 
 // ---- Identities
 
-static void empty_history(Draft *draft, Id user) {
+void draft_empty_history(Draft *draft, Id user) {
     const History *history = state_history(&draft->view, user);
     note_batches(draft, history, &EVERYTHING);
     if (history)
@@ -114,7 +125,7 @@ Id draft_next_identity(const Draft *draft, Id user) {
 
 uint32_t draft_merge_user(Draft *draft, Id user, Id into) {
     g_auto(History) moved = extract(state_history(&draft->view, user), &EVERYTHING, true);
-    empty_history(draft, user);
+    draft_empty_history(draft, user);
     draft_drop_repeats(draft, into, &moved);
     draft_add_events(draft, into, &moved);
 
@@ -131,7 +142,7 @@ uint32_t draft_merge_user(Draft *draft, Id user, Id into) {
 }
 
 void draft_erase_user(Draft *draft, Id user) {
-    empty_history(draft, user);
+    draft_empty_history(draft, user);
     Id identity = user;
     do {
         Id next = draft_next_identity(draft, identity);
