@@ -89,8 +89,8 @@ def test_sentences_use_titles_and_only_facts_that_still_hold(server):
 
 def test_a_misspelt_field_is_named_in_a_warning(films):
     assert "warnings" not in films.post("/recommend", {"fields": ["title"], "cap": {"tags": 1}})
-    reply = films.post("/recommend", {"filter": {"colour": "red"}, "fields": ["title", "Name"]})
-    assert reply["warnings"] == ['no item has the field "colour"', 'no item has the field "Name"']
+    reply = films.post("/recommend", {"filter": {"tag": "space"}, "fields": ["title", "Name"]})
+    assert reply["warnings"] == ['no item has the field "tag"', 'no item has the field "Name"']
 
 
 def test_a_token_sees_only_public_relations_and_titles(serve):
