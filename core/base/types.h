@@ -11,9 +11,6 @@
 typedef uint32_t Id;
 #define NO_ID UINT32_MAX
 
-// The longest name that a client may give to any of them.
-enum { MAX_ID_BYTES = 1024 };
-
 // Microseconds since 1970, UTC, as g_get_real_time() gives them.
 typedef int64_t Time;
 #define NO_TIME INT64_MIN
