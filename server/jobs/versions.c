@@ -133,6 +133,10 @@ uint32_t versions_publish(Versions *versions, Arrays *arrays, const json_t *reco
 void versions_write_metrics(Versions *versions, GString *text) {
     const Lineup *lineup = enter(versions);
     const Version *active = lineup->active;
+    double damaged = 0;
+    for (size_t i = 0; i < lineup->count; i++)
+        damaged += lineup->all[i]->damage != NULL;
+    metric_gauge(text, "kgrec_models_damaged", "Stored versions that do not load.", damaged);
     metric_gauge(text, "kgrec_model_version", "The version that answers, or 0.",
                  active ? active->number : 0);
     if (active) {
@@ -142,12 +146,9 @@ void versions_write_metrics(Versions *versions, GString *text) {
         metric_gauge(text, "kgrec_model_age_seconds", "Time since that version was trained.",
                      (double)age / SECOND);
     }
-    const Version *newest = lineup->count ? lineup->all[0] : NULL;
+    bool held_back = lineup->count && lineup->all[0] != active &&
+                     json_object_get(lineup->all[0]->record, "held_back");
     metric_gauge(text, "kgrec_model_held_back", "1 while the gate holds the newest version back.",
-                 newest && newest != active && json_object_get(newest->record, "held_back"));
-    double damaged = 0;
-    for (size_t i = 0; i < lineup->count; i++)
-        damaged += lineup->all[i]->damage != NULL;
-    metric_gauge(text, "kgrec_models_damaged", "Stored versions that do not load.", damaged);
+                 held_back);
     leave(versions);
 }
