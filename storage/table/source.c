@@ -161,11 +161,12 @@ const char *source_peek(const TextSource *source) {
     return source->text->str + source->taken;
 }
 
-// The length of the next line, and the bitwise or of its bytes, with NUL counted as 0xFF.
-static size_t measure_line(const TextSource *source, unsigned *bits) {
+// The length of the next line, of which `length` bytes are measured already. Adds the others to the
+// bitwise or in `bits`, with NUL counted as 0xFF.
+static size_t measure_line(const TextSource *source, size_t length, unsigned *bits) {
     const unsigned char *line = (const unsigned char *)source_peek(source);
-    size_t left = source->text->len - source->taken, length = 0;
-    unsigned seen = 0;
+    size_t left = source->text->len - source->taken;
+    unsigned seen = *bits;
     for (; length < left && line[length] != '\n' && line[length] != '\r'; length++)
         seen |= line[length] ? line[length] : 0xFF;
     *bits = seen;
@@ -173,9 +174,11 @@ static size_t measure_line(const TextSource *source, unsigned *bits) {
 }
 
 Reading source_line(TextSource *source, char **line, size_t *length, Error *error) {
-    unsigned bits;
+    unsigned bits = 0;
+    *length = 0;
     // Reads one byte past the line's end, to tell CR from CRLF.
-    while (source->taken + (*length = measure_line(source, &bits)) + 1 >= source->text->len &&
+    while (source->taken + (*length = measure_line(source, *length, &bits)) + 1 >=
+               source->text->len &&
            !source->ended) {
         if (*length > MAX_ROW_BYTES) {
             error_set(error, ERROR_TOO_LARGE, "line %" PRIu64 " is longer than %d MiB",
