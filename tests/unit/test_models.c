@@ -42,7 +42,8 @@ static double loss_at(const Untrained *net, Parameter *parameter, const float *d
     for (size_t i = 0; i < size; i++)
         parameter->values[i] += step * direction[i];
     double loss = untrained_loss(net, EXAMPLES, gradients);
-    memcpy(parameter->values, saved, size * sizeof *saved);
+    for (size_t i = 0; i < size; i++)
+        parameter->values[i] = saved[i];
     return loss;
 }
 
