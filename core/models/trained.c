@@ -42,7 +42,7 @@ static uint32_t rows_of(const Shelf *shelf, const char *name) {
     return array ? array->rows : 0;
 }
 
-static DenseIds invert(const Id *live, uint32_t count) {
+static DenseIds invert(Shelf *shelf, const char *name, const Id *live, uint32_t count) {
     DenseIds ids = {0};
     for (Id dense = 0; dense < count; dense++)
         if (live[dense] != NO_ID)
@@ -50,7 +50,8 @@ static DenseIds invert(const Id *live, uint32_t count) {
     ids.dense = g_new(Id, (size_t)ids.limit + 1);
     memset(ids.dense, 0xff, ids.limit * sizeof(Id));
     for (Id dense = 0; dense < count; dense++)
-        if (live[dense] != NO_ID)
+        if (live[dense] != NO_ID &&
+            shelf_require(shelf, name, ids.dense[live[dense]] == NO_ID, "holds an id twice"))
             ids.dense[live[dense]] = dense;
     return ids;
 }
@@ -76,9 +77,9 @@ static bool open_common(Trained *trained, Shelf *shelf) {
         return false;
 
     setting->fans = rows_transpose(&setting->likes, setting->n_items);
-    trained->users = invert(trained->user_ids, setting->n_users);
-    trained->nodes = invert(trained->node_ids, setting->n_nodes);
-    return true;
+    trained->users = invert(shelf, USER_IDS_ARRAY, trained->user_ids, setting->n_users);
+    trained->nodes = invert(shelf, "node_ids", trained->node_ids, setting->n_nodes);
+    return !shelf->failed;
 }
 
 Trained *trained_open(const Model *model, const Options *options, Arrays *arrays, Error *error) {

@@ -54,26 +54,24 @@ static int sync_with(long call, int file) {
     return (int)syscall(call, file);
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+// ---- The C library's functions, with its names for their parameters
 
 // A write that fails is torn: its first half reaches the file.
-ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset) {
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset) {
     plan->unsynced++;
     bool failed = fails();
-    ssize_t written = syscall(SYS_pwrite64, file, bytes, failed ? size / 2 : size, offset);
+    ssize_t written = syscall(SYS_pwrite64, fd, buf, failed ? n / 2 : n, offset);
     return failed ? -1 : written;
 }
 
-int ftruncate64(int file, off64_t size) {
-    return fails() ? -1 : (int)syscall(SYS_ftruncate, file, size);
+int ftruncate64(int fd, off64_t length) {
+    return fails() ? -1 : (int)syscall(SYS_ftruncate, fd, length);
 }
 
-int fsync(int file) {
-    return sync_with(SYS_fsync, file);
+int fsync(int fd) {
+    return sync_with(SYS_fsync, fd);
 }
 
-int fdatasync(int file) {
-    return sync_with(SYS_fdatasync, file);
+int fdatasync(int fildes) {
+    return sync_with(SYS_fdatasync, fildes);
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
