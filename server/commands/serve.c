@@ -1,5 +1,6 @@
 #include "server/commands/serve.h"
 
+#include <malloc.h>
 #include <signal.h>
 
 #include "server/http/http.h"
@@ -74,7 +75,16 @@ static void await_stop(App *app, const sigset_t *signals) {
     log_info("stopping", NULL);
 }
 
+// Left alone, glibc lets each thread's heap keep up to 64 MiB that is free, out of malloc_trim's
+// reach, and every job's new threads fill another. Fixing one threshold stops the other adapting,
+// so that one is set to where it would have ended.
+static void limit_idle_memory(void) {
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+}
+
 bool serve(const Settings *settings, ServeHooks hooks, Error *error) {
+    limit_idle_memory();
     log_capture_glib();
     sigset_t signals = claim_signals();
     g_autofree const Route **routes = routes_list();
