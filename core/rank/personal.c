@@ -199,7 +199,8 @@ static void offer_newcomers(Personal *personal, Top *top, Reach reach) {
     size_t length = view_item_log_length(view);
     for (size_t i = length - MIN(length, NEWEST_ITEMS); i < length; i++) {
         Id item = view_item_log(view, i);
-        if (allows_newcomer(&translation, item) && !ids_hold(near, item))
+        bool news = trained_item(personal->trained, item) == NO_ID || view_popularity(view, item);
+        if (news && allows_newcomer(&translation, item) && !ids_hold(near, item))
             offer_newcomer(personal, item, least, top);
     }
 }

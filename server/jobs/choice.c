@@ -1,5 +1,4 @@
 // Which version answers a request. This is the read path: no lock, and no allocation.
-#include <inttypes.h>
 #include <zlib.h>
 
 #include "core/base/rng.h"
@@ -38,16 +37,20 @@ bool versions_choose(Versions *versions, uint32_t asked, const char *user, Versi
     return true;
 }
 
+// Not snprintf, which takes a fiftieth of a whole request. Returns the end of the text.
+static char *write_hex(char *text, uint64_t number) {
+    for (int shift = 60; shift >= 0; shift -= 4)
+        *text++ = "0123456789abcdef"[number >> shift & 15];
+    *text = '\0';
+    return text;
+}
+
 size_t request_id_prefix(uint32_t version, uint32_t split, char id[static REQUEST_ID_SIZE]) {
-    return (size_t)snprintf(id, REQUEST_ID_SIZE, "%" PRIu32 "-%" PRIu32 "-", version, split);
+    return (size_t)(write_hex(id, (uint64_t)version << 32 | split) - id);
 }
 
 void choice_request_id(const VersionChoice *choice, Rng *rng, char id[static REQUEST_ID_SIZE]) {
-    char *next = id + request_id_prefix(choice->version, choice->split, id);
-    uint64_t random = rng_next(rng);
-    for (int shift = 0; shift < 64; shift += 4)
-        *next++ = "0123456789abcdef"[random >> shift & 15];
-    *next = '\0';
+    write_hex(id + request_id_prefix(choice->version, choice->split, id), rng_next(rng));
 }
 
 void versions_count_reply(Versions *versions, const VersionChoice *choice) {
