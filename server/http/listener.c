@@ -34,7 +34,8 @@ static struct addrinfo *resolve(const char *address, Error *error) {
     g_autofree char *host = g_strndup(address, (gsize)(colon - address));
     g_strstrip(g_strdelimit(host, "[]", ' '));
     struct addrinfo *found = NULL;
-    int fault = getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    int fault =
+        getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (fault)
         error_set(error, ERROR_INVALID, "cannot listen on %s: %s", address, gai_strerror(fault));
     return found;

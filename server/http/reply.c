@@ -65,10 +65,10 @@ bool reply_file(Request *request, const char *content_type, const char *name, in
 
 // RFC 9457.
 void reply_problem(Exchange *exchange, unsigned status, const char *detail) {
-    reply_with(exchange, status, "application/problem+json",
-               dump_of(json_pack("{s:s, s:s, s:i, s:s}", "type", "about:blank", "title",
-                                 MHD_get_reason_phrase_for(status), "status", status, "detail",
-                                 detail)));
+    reply_with(
+        exchange, status, "application/problem+json",
+        dump_of(json_pack("{s:s, s:s, s:i, s:s}", "type", "about:blank", "title",
+                          MHD_get_reason_phrase_for(status), "status", status, "detail", detail)));
     if (status == MHD_HTTP_UNAUTHORIZED)
         reply_header(&exchange->request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)

@@ -15,7 +15,8 @@ static json_t *convert(yaml_document_t *document, const yaml_node_t *node) {
         json_t *array = json_array();
         for (const yaml_node_item_t *item = node->data.sequence.items.start;
              item < node->data.sequence.items.top; item++)
-            json_array_append_new(array, convert(document, yaml_document_get_node(document, *item)));
+            json_array_append_new(array,
+                                  convert(document, yaml_document_get_node(document, *item)));
         return array;
     }
     json_t *object = json_object();

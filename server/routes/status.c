@@ -104,7 +104,8 @@ static void write_data(const App *app, const Counts *counts, GString *out) {
         return;
     }
     StoreFigures figures = store_figures(app->store);
-    metric_gauge(out, "kgrec_queued_writes", "Writes waiting for a commit.", (double)figures.queued);
+    metric_gauge(out, "kgrec_queued_writes", "Writes waiting for a commit.",
+                 (double)figures.queued);
     write_counter(out, "kgrec_commits_total", "Commits.", (double)figures.commits);
     write_counter(out, "kgrec_failed_commits_total", "Commits that failed.",
                   (double)figures.failed_commits);
