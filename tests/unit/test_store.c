@@ -445,7 +445,7 @@ static void a_full_database_fails_writes_until_there_is_room(void **state) {
 // SQLite's calls come here. The sync that brings the count to zero fails.
 static atomic_int syncs_until_failure;
 
-int fdatasync(G_GNUC_UNUSED int file) {
+int fdatasync(G_GNUC_UNUSED int fildes) {
     errno = EIO;
     return --syncs_until_failure == 0 ? -1 : 0;
 }
