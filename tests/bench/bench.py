@@ -193,7 +193,8 @@ def calls(server: Server, folder: Path) -> dict[str, Callable[[int], object]]:
         "POST /predict": lambda n: server.post("/predict", {"user": f"u{n}", "items": ["i1"]}),
         "POST /similar": lambda n: server.post("/similar", {"item": f"i{n}"}),
         "POST /events": lambda n: server.post("/events", {"user": f"u{n}", "item": "i1"}),
-        "PUT /items/{id}": lambda n: server.put(f"/items/x{n}", {"attributes": {"brand": "brand0"}}),
+        "PUT /items/{id}": lambda n: server.put(
+            f"/items/x{n}", {"attributes": {"brand": "brand0"}}),
         "DELETE /items/{id}": lambda n: server.delete(f"/items/i{n + 100}"),
         "POST /triples": lambda n: server.post("/triples", triple(n)),
         "DELETE /triples": lambda n: server.delete("/triples", triple(n)),
