@@ -22,7 +22,7 @@ enum {
 
     // A write keeps its parsed body until the disk has it. All but the smallest share a budget.
     FEW_JSON_VALUES = 100,
-    WAITING_VALUES_BUDGET = 2000000,
+    WAITING_VALUES_BUDGET = 1000000,
 
     MAX_BATCH = 10000, // events, items or triples in one request
     MAX_TOKEN_BATCH = 100,
