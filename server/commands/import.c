@@ -14,9 +14,8 @@ static const char EPILOGUE[] =
     "from which the graph is made. Triples are a graph of your own.\n\n"
     "FILE is CSV or the like, JSON Lines, a JSON array or N-Triples, plain or gzip; - is standard\n"
     "input. With usual column names it needs no options. A COLUMN is a name, a number from 1, or\n"
-    "none. A ROLE is relation, list, label, labels, number, time, boolean, aliases, parent, "
-    "hidden,\n"
-    "published or ignore, and ROLE=NAME also names the attribute.\n\n"
+    "none. A ROLE is relation, list, label, labels, number, time, boolean, aliases, parent,\n"
+    "hidden, published or ignore, and ROLE=NAME also names the attribute.\n\n"
     "  kgrec import items products.csv --columns 'Vendor:relation=brand,Notes:ignore' --dry-run\n"
     "  kgrec import events orders.tsv --header=false --user=2 --item=3 --time=5";
 
@@ -42,13 +41,11 @@ static void flags_init(Flags *flags) {
             .arg_description = option->argument};
     }
     flags->entries[N_IMPORT_OPTIONS] =
-        (GOptionEntry){"link",
-                       0,
-                       0,
-                       G_OPTION_ARG_FILENAME,
-                       &flags->link,
-                       "Item ids and entity ids, for a graph with ids of its own",
-                       "FILE"};
+        (GOptionEntry){.long_name = "link",
+                       .arg = G_OPTION_ARG_FILENAME,
+                       .arg_data = &flags->link,
+                       .description = "Item ids and entity ids, for a graph with ids of its own",
+                       .arg_description = "FILE"};
 }
 
 static void flags_clear(Flags *flags) {
@@ -66,8 +63,11 @@ static bool read_options(const Flags *flags, ImportOptions *options, GString *ta
         const char *text = flags->switches[i] ? "true" : flags->texts[i];
         if (!text)
             continue;
-        if (!import_options_set(options, IMPORT_OPTIONS[i].name, text, error))
-            return false;
+        if (!import_takes(options->kind, &IMPORT_OPTIONS[i]))
+            return error_set(error, ERROR_INVALID, "--%s is not for an import of %s",
+                             flags->names[i], IMPORT_KINDS[options->kind]);
+        if (!import_option_apply(&IMPORT_OPTIONS[i], options, text, error))
+            return error_prefix(error, "--%s ", flags->names[i]);
         g_string_append_printf(target, "%c%s=", strchr(target->str, '?') ? '&' : '?',
                                IMPORT_OPTIONS[i].name);
         g_string_append_uri_escaped(target, text, NULL, FALSE);

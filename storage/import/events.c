@@ -18,7 +18,7 @@ typedef struct {
     Column *visitor; // stands in where the user's cell is empty
     Column *unwanted, *request;
     bool zero_is_guest;
-    GString *void_order; // the user of the row before, if that order fell through
+    GString *void_user, *void_time; // of the row before, if its order fell through
     const char *default_type;
     bool is_quantity, is_outcome; // of the value
     GString *joined;              // the date and the time of day
@@ -140,17 +140,29 @@ static Reading read_user(Scan *scan, Reader *reader, char room[ID_ROOM], const c
                : reading;
 }
 
-// Shopify gives the status on the first line of an order only.
-static bool fell_through(Reader *reader, const char *user) {
+static bool is_void_status(const char *status) {
     static const char *const WORDS[] = {"cancelled", "canceled", "failed", "refunded", "voided"};
+    if (g_str_has_prefix(status, "wc-"))
+        status += strlen("wc-");
+    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
+        if (g_ascii_strcasecmp(status, WORDS[i]) == 0)
+            return true;
+    return false;
+}
+
+// Shopify gives the status on the first line of an order only. The order's other lines follow it,
+// with the same user and no other time.
+static bool fell_through(Reader *reader, const char *user) {
     if (!reader->fields[FIELD_STATUS])
         return false;
     const char *status = optional_text(reader->fields[FIELD_STATUS]);
-    bool is_void = !status && strcmp(reader->void_order->str, user) == 0;
-    for (size_t i = 0; status && i < G_N_ELEMENTS(WORDS); i++)
-        is_void |=
-            g_ascii_strcasecmp(status + (g_str_has_prefix(status, "wc-") ? 3 : 0), WORDS[i]) == 0;
-    g_string_assign(reader->void_order, is_void ? user : "");
+    const char *time = optional_text(reader->fields[FIELD_TIME]);
+    bool is_void = status ? is_void_status(status)
+                          : strcmp(reader->void_user->str, user) == 0 &&
+                                (!time || strcmp(reader->void_time->str, time) == 0);
+    g_string_assign(reader->void_user, is_void ? user : "");
+    if (is_void && status)
+        g_string_assign(reader->void_time, time ? time : "");
     return is_void;
 }
 
@@ -221,8 +233,13 @@ static void warn_of_unused_dates(Scan *scan) {
 }
 
 bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Error *error) {
-    g_autoptr(GString) joined = g_string_new(""), void_order = g_string_new("");
-    Reader reader = {.sink = sink, .context = context, .joined = joined, .void_order = void_order};
+    g_autoptr(GString) joined = g_string_new("");
+    g_autoptr(GString) void_user = g_string_new(""), void_time = g_string_new("");
+    Reader reader = {.sink = sink,
+                     .context = context,
+                     .joined = joined,
+                     .void_user = void_user,
+                     .void_time = void_time};
     bool succeeded =
         find_columns(scan, &reader, error) && scan_rows(scan, read_row, &reader, error);
     if (succeeded && view)
@@ -240,5 +257,6 @@ bool events_read_file(const char *path, EventSink sink, void *context, Error *er
         return false;
     ImportOptions options = {.kind = IMPORT_EVENTS};
     g_autoptr(Scan) scan = scan_open(fileno(file), &options, (ImportWatcher){0}, error);
-    return scan && events_scan(scan, NULL, sink, context, error);
+    return (scan && events_scan(scan, NULL, sink, context, error)) ||
+           error_prefix(error, "%s: ", path);
 }

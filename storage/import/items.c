@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "storage/import/key.h"
 #include "storage/import/lists.h"
 #include "storage/import/roles.h"
 
@@ -54,16 +55,28 @@ static Reading read_typed(const ItemColumn *item, Cell cell, Value *value, Error
                           : read_bad(error, "\"%.60s\" is neither true nor false", cell.text);
 }
 
+static bool says_nothing(const ItemColumn *item, Cell cell) {
+    if (!cell_is_empty(cell)) // Shopify has this name for the only variant of a product
+        return !item->declared && strcmp(cell.text, "Default Title") == 0;
+    // An export writes empty text as "" under a declared role.
+    return !(cell.quoted && name_declared_role(column_name(item->column)) &&
+             (item->role == AS_LABEL || item->role == AS_RELATION));
+}
+
+// WooCommerce lists a whole gallery, and the first is the main image.
+static const char *first_link(const char *text, Arena *arena) {
+    const char *second = g_str_has_prefix(text, "http") ? strstr(text, ", http") : NULL;
+    if (!second)
+        return text;
+    char *first = arena_strdup(arena, text);
+    first[second - text] = '\0';
+    return first;
+}
+
 static Reading read_cell(Reader *reader, size_t column, Value *value, Error *error) {
     const ItemColumn *item = &reader->roles.columns[column];
     Cell cell = column_cell(item->column);
-    // An export writes empty text as "" under a declared role.
-    bool is_empty_text = cell.quoted && name_declared_role(column_name(item->column)) &&
-                         (item->role == AS_LABEL || item->role == AS_RELATION);
-    // Shopify's name for the only variant of a product.
-    if (item->role == AS_IGNORED || item->role == AS_PARENT ||
-        (cell_is_empty(cell) && !is_empty_text) ||
-        (!item->declared && strcmp(cell.text, "Default Title") == 0))
+    if (item->role == AS_IGNORED || item->role == AS_PARENT || says_nothing(item, cell))
         return READ_NOTHING;
     if (item->role >= AS_NUMBER && item->role != AS_ALIASES) {
         Reading reading = read_typed(item, cell, value, error);
@@ -75,16 +88,8 @@ static Reading read_cell(Reader *reader, size_t column, Value *value, Error *err
             return READ_NOTHING;
     }
     *value = (Value){.kind = VALUE_TEXT, .text = cell.text};
-    // WooCommerce lists a whole gallery, and the first is the main image.
-    const char *second_link =
-        item->role == AS_LABEL && !item->declared && g_str_has_prefix(cell.text, "http")
-            ? strstr(cell.text, ", http")
-            : NULL;
-    if (second_link) {
-        char *first = arena_strdup(&reader->arena, cell.text);
-        first[second_link - cell.text] = '\0';
-        value->text = first;
-    }
+    if (item->role == AS_LABEL && !item->declared)
+        value->text = first_link(cell.text, &reader->arena);
     if (item->role != AS_ALIASES)
         return READ_OK;
     char *room = arena_new(&reader->arena, char, ID_ROOM);
@@ -97,6 +102,15 @@ static const char *const *finish_list(Reader *reader, GPtrArray *elements) {
     return arena_copy(&reader->arena, elements->pdata, elements->len, sizeof(char *));
 }
 
+static void drop_repeats(GPtrArray *elements) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    guint kept = 0;
+    for (guint i = 0; i < elements->len; i++)
+        if (g_hash_table_add(seen, text_key(elements->pdata[i])))
+            elements->pdata[kept++] = elements->pdata[i];
+    g_ptr_array_set_size(elements, (gint)kept);
+}
+
 // Merges the entries of one column, which are in the order of their rows.
 static AttributeInput merge(Reader *reader, const Entry *entries, size_t count) {
     const ItemColumn *item = &reader->roles.columns[entries->column];
@@ -107,22 +121,22 @@ static AttributeInput merge(Reader *reader, const Entry *entries, size_t count) 
 
     GPtrArray *elements = reader->elements;
     g_ptr_array_set_size(elements, 0);
-    for (size_t i = 0; i < count; i++)
-        if (item->role == AS_RELATION)
-            g_ptr_array_add(elements, (char *)entries[i].value.text);
+    bool has_lists = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *text = entries[i].value.text;
+        // A column of single values may have a list here and there.
+        bool is_list = item->role != AS_RELATION || (!item->declared && list_is_certain(text));
+        if (is_list)
+            list_split(text, item->separator, &reader->arena, elements);
         else
-            list_split(entries[i].value.text, item->separator, &reader->arena, elements);
+            g_ptr_array_add(elements, (char *)text);
+        has_lists |= is_list;
+    }
     bool has_paths =
         !item->declared && item->role != AS_LABELS && list_add_ancestors(elements, &reader->arena);
-    if (count > 1 || has_paths) {
-        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        guint kept = 0;
-        for (guint i = 0; i < elements->len; i++)
-            if (g_hash_table_add(seen, item_key(elements->pdata[i])))
-                elements->pdata[kept++] = elements->pdata[i];
-        g_ptr_array_set_size(elements, (gint)kept);
-    }
-    if (item->role != AS_RELATION || elements->len > 1)
+    if (count > 1 || has_paths)
+        drop_repeats(elements);
+    if (has_lists || elements->len > 1)
         attribute.value = (Value){.kind = VALUE_LIST, .list = finish_list(reader, elements)};
     bool is_stray = !item->declared && attribute.value.kind == VALUE_TEXT &&
                     !text_describes(attribute.value.text);
@@ -230,11 +244,13 @@ static Reading read_row(Scan *scan, void *context, Error *error) {
     const Product *product = variants_product(reader->roles.variants, scan->table->cells);
     if ((reading = read_entries(reader, id, product != NULL, error)) != READ_OK)
         return reading;
-    void *key = item_key(column_cell(reader->roles.id).text), *rows_left;
-    if (product)
-        key = product->key, id = product->id;
-    else if (variants_is_one(reader->roles.variants, scan->table->cells))
+    void *key = text_key(column_cell(reader->roles.id).text), *rows_left;
+    if (product) {
+        key = product->key;
+        id = product->id;
+    } else if (variants_is_one(reader->roles.variants, scan->table->cells)) {
         return scan_skip(scan, "variant whose parent is not in the file");
+    }
     if (!g_hash_table_lookup_extended(reader->roles.rows_left, key, NULL, &rows_left))
         return row_outcome(stage(reader, id, reader->entries, error), error);
     if (!name_check("item", id, error))
@@ -279,7 +295,7 @@ static void warn_of_misfits(Scan *scan, const Reader *reader) {
 }
 
 static guint hash_id(const void *id) {
-    return (guint)GPOINTER_TO_SIZE(item_key(id));
+    return (guint)GPOINTER_TO_SIZE(text_key(id));
 }
 
 bool items_scan(Scan *scan, Staging *staging, Error *error) {

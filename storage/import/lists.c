@@ -1,12 +1,17 @@
 #include "storage/import/lists.h"
 
-#include <jansson.h>
 #include <string.h>
+
+#include "storage/table/table.h"
 
 bool list_is_bracketed(const char *text) {
     if (*text == '{')
         return g_str_has_suffix(text, "}") && !strchr(text, ':');
     return *text == '[' && g_str_has_suffix(text, "]") && !strstr(text, "] [");
+}
+
+bool list_is_certain(const char *text) {
+    return text[0] == '[' && list_is_bracketed(text) && strchr("\"']", text[1]);
 }
 
 static bool split_json(const char *text, Arena *arena, GPtrArray *elements) {
@@ -18,8 +23,7 @@ static bool split_json(const char *text, Arena *arena, GPtrArray *elements) {
             element = json_object_get(element, "name");
         if (json_is_null(element))
             continue;
-        g_autofree char *other =
-            json_is_string(element) ? NULL : json_dumps(element, JSON_ENCODE_ANY);
+        g_autofree char *other = json_is_string(element) ? NULL : table_json_text(element);
         g_ptr_array_add(elements, arena_strdup(arena, other ? other : json_string_value(element)));
     }
     return json_is_array(array);

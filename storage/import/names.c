@@ -21,12 +21,13 @@
 // is in an earlier one.
 enum { GROUPS = 3 };
 static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
-    [FIELD_USER] = {"user userid uid customer customerid customerno customernumber "
-                    "customeruniqueid clientid memberid accountid reviewerid buyerid shopperid "
-                    "subscriberid personid readerid playerid customeruser customeruserid "
-                    "kunde kundennummer kundennr ",
-                    "username userkey visitor visitorid email " BILLING_NAMES VISITOR_NAMES,
-                    "session sessionid usersession "},
+    [FIELD_USER] =
+        {"user userid uid customer customerid customerno customernumber "
+         "customeruniqueid clientid memberid accountid reviewerid buyerid shopperid "
+         "subscriberid personid readerid playerid customeruser customeruserid "
+         "kunde kundennummer kundennr ",
+         "username userkey visitor visitorid email buyeremail " BILLING_NAMES VISITOR_NAMES,
+         "session sessionid usersession "},
     [FIELD_ITEM] = {ITEM_NAMES CODE_NAMES SKU_NAMES "artistid albumid ",
                     "product movie film book artist track song article artikel variantid "},
     [FIELD_TIME] = {"time timestamp ts datetime eventtime eventtimestamp unixtime unixreviewtime "
@@ -83,9 +84,8 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
          "country language hersteller marke kategorie "},
     // A shop's own settings, which say nothing about a product.
     [NAME_BOOKKEEPING] =
-        {"variantinventorytracker "
-         "variantinventorypolicy variantfulfillmentservice variantweightunit "
-         "varianttaxcode variantbarcode imageposition costperitem taxstatus "
+        {"variantinventorytracker variantinventorypolicy variantfulfillmentservice "
+         "variantweightunit varianttaxcode variantbarcode imageposition costperitem taxstatus "
          "taxclass shippingclass backordersallowed soldindividually "
          "allowcustomerreviews attribute#visible attribute#global attribute#default "
          "authorlf bookshelveswithpositions unnamed# "},

@@ -101,6 +101,11 @@ const ImportOption IMPORT_OPTIONS[N_IMPORT_OPTIONS] = {
      AT(dry_run)},
 };
 
+bool import_option_apply(const ImportOption *option, ImportOptions *options, const char *text,
+                         Error *error) {
+    return option->set((char *)options + option->offset, text, error);
+}
+
 bool import_options_set(ImportOptions *options, const char *name, const char *text, Error *error) {
     g_autoptr(GString) valid = g_string_new("");
     for (const ImportOption *option = IMPORT_OPTIONS; option < IMPORT_OPTIONS + N_IMPORT_OPTIONS;
@@ -108,7 +113,7 @@ bool import_options_set(ImportOptions *options, const char *name, const char *te
         if (!import_takes(options->kind, option))
             continue;
         if (strcmp(option->name, name) == 0)
-            return option->set((char *)options + option->offset, text, error) ||
+            return import_option_apply(option, options, text, error) ||
                    error_prefix(error, "%s ", name);
         g_string_append_printf(valid, "%s%s", valid->len ? ", " : "", option->name);
     }

@@ -57,4 +57,9 @@ static inline bool import_takes(ImportKind kind, const ImportOption *option) {
     return option->kinds & 1U << kind;
 }
 
+// The message, such as "must be a number", leaves the option's name to the caller.
+bool import_option_apply(const ImportOption *option, ImportOptions *options, const char *text,
+                         Error *error);
+
+// The same by name, which must be that of an option which options->kind takes.
 bool import_options_set(ImportOptions *options, const char *name, const char *text, Error *error);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/data/input.h"
+#include "storage/import/key.h"
 #include "storage/import/lists.h"
-#include "storage/import/variants.h"
 
 // Parsing a cell in every way is slow, so after the first ones each STRIDE-th stands for the rest.
 // The stride is a prime, which keeps it out of step with rows that repeat a pattern.
@@ -22,6 +22,16 @@ static bool is_shop_kind(const char *text) {
                                         "virtual", "external", "configurable", NULL};
     g_autofree char *first = g_strndup(text, strcspn(text, ","));
     return g_strv_contains(KINDS, first);
+}
+
+// Unlike "active", "1" or "F", these are answers under any name.
+static bool is_yes_or_no(const char *text) {
+    static const char *const WORDS[] = {"true", "false",  "yes", "no",
+                                        "wahr", "falsch", "ja",  "nein"};
+    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
+        if (g_ascii_strcasecmp(text, WORDS[i]) == 0)
+            return true;
+    return false;
 }
 
 // A list is as long as it likes: its first element speaks for it.
@@ -45,7 +55,7 @@ static void parse_cell(Profile *profile, const Column *column, const char *text,
 void profile_add(Profile *profile, const Column *column, const char *text, bool is_first) {
     bool flag, is_flag = profile->flags == profile->filled && text_as_flag(text, &flag);
     profile->flags += is_flag;
-    profile->booleans += is_flag && strchr("tfynwjTFYNWJ", *text) && text[1];
+    profile->booleans += is_flag && is_yes_or_no(text);
     profile->shop_kinds += profile->shop_kinds == profile->filled && is_shop_kind(text);
     profile->bracketed += list_is_bracketed(text);
     profile->with_bar += strchr(text, '|') != NULL;
@@ -59,7 +69,7 @@ void profile_add(Profile *profile, const Column *column, const char *text, bool 
         return;
     if (profile->sampled++ == 0)
         profile->distinct = g_hash_table_new(NULL, NULL);
-    g_hash_table_add(profile->distinct, item_key(text));
+    g_hash_table_add(profile->distinct, text_key(text));
 }
 
 void profile_clear(Profile *profile) {

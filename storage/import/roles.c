@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "storage/import/lists.h"
+#include "storage/import/key.h"
 #include "storage/import/profile.h"
 
 static bool survey(const Scan *scan, Roles *roles, Profile *profiles, Error *error) {
@@ -18,7 +18,7 @@ static bool survey(const Scan *scan, Roles *roles, Profile *profiles, Error *err
             table_at_totals(cursor))
             continue;
         const Product *product = variants_product(roles->variants, cursor->cells);
-        void *key = product ? product->key : item_key(cursor->cells[roles->id->position].text);
+        void *key = product ? product->key : text_key(cursor->cells[roles->id->position].text);
         bool is_first = g_hash_table_add(seen, key);
         if (!is_first)
             g_hash_table_insert(
@@ -199,8 +199,10 @@ static void give_standard_name(Roles *roles, Sense sense, ColumnRole role, const
         // Without a header, the first label is the likeliest title.
         int rank = !*name && sense == NAME_TITLE ? !item->column->table->layout.has_header
                                                  : name_rank(name, sense);
-        if (!item->attribute && item->role == role && rank > best_rank)
-            best = item, best_rank = rank;
+        if (!item->attribute && item->role == role && rank > best_rank) {
+            best = item;
+            best_rank = rank;
+        }
     }
     if (best && !roles_have_attribute(roles, attribute))
         best->attribute = g_strdup(attribute);

@@ -17,7 +17,7 @@ typedef struct {
     Column *id;
     size_t count; // the other columns, in the file's order
     ItemColumn *columns;
-    GHashTable *rows_left; // by item_key, for items with several rows: how many follow the first
+    GHashTable *rows_left; // by text_key, for items with several rows: how many follow the first
     Variants *variants;    // NULL without a column of parents
 } Roles;
 

@@ -100,8 +100,10 @@ Column *scan_column_called(const Scan *scan, const char *name, Error *error) {
         size_t count = 0, last = 0;
         for (size_t i = 0; i < n_columns; i++)
             if (loosely ? names_match(table_name(scan->table, i), name)
-                        : strcmp(table_name(scan->table, i), name) == 0)
-                count++, last = i;
+                        : strcmp(table_name(scan->table, i), name) == 0) {
+                count++;
+                last = i;
+            }
         if (count == 1)
             return &scan->columns[last];
         if (count > 1) {
@@ -123,11 +125,17 @@ Column *scan_best_column(const Scan *scan, Sense sense, Column **rival) {
          column++) {
         if (scan_is_claimed(scan, column) || name_declared_role(column_name(column)))
             continue;
-        int rank = name_rank(column_name(column), sense);
-        if (rank > best_rank)
-            best = column, best_rank = rank, *rival = NULL;
-        else if (rank == best_rank && best)
+        int rank = 2 * name_rank(column_name(column), sense);
+        // WooCommerce numbers the lines of an order under this name, so it loses a tie.
+        if (sense == FIELD_ITEM && g_ascii_strcasecmp(column_name(column), "Item #") == 0)
+            rank--;
+        if (rank > best_rank) {
+            best = column;
+            best_rank = rank;
+            *rival = NULL;
+        } else if (rank == best_rank && best) {
             *rival = column;
+        }
     }
     return best;
 }

@@ -1,22 +1,17 @@
 #include "storage/import/variants.h"
 
 #include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "core/base/arena.h"
+#include "storage/import/key.h"
 
 #define ID_PREFIX "id:"
 
 struct Variants {
     size_t parent;              // the position of that column
-    GHashTable *by_id, *by_sku; // from an item_key to a Product, for the rows without a parent
+    GHashTable *by_id, *by_sku; // from a text_key to a Product, for the rows without a parent
     Arena arena;
 };
-
-void *item_key(const char *text) {
-    return GSIZE_TO_POINTER(XXH3_64bits(text, strlen(text)));
-}
 
 // WordPress writes 0 for a post that has no parent, and a data frame makes that 0.0.
 bool variants_is_one(const Variants *variants, const Cell *row) {
@@ -32,10 +27,10 @@ static Reading add_product(Variants *variants, const Cell *row, Column *id,
     if (reading != READ_OK)
         return reading;
     Product *product = arena_new(&variants->arena, Product, 1);
-    *product = (Product){item_key(row[id->position].text), arena_strdup(&variants->arena, text)};
-    g_hash_table_insert(variants->by_id, item_key(text), product);
+    *product = (Product){text_key(row[id->position].text), arena_strdup(&variants->arena, text)};
+    g_hash_table_insert(variants->by_id, text_key(text), product);
     for (const Column *const *sku = skus; *sku; sku++)
-        g_hash_table_insert(variants->by_sku, item_key(row[(*sku)->position].text), product);
+        g_hash_table_insert(variants->by_sku, text_key(row[(*sku)->position].text), product);
     return READ_OK;
 }
 
@@ -71,12 +66,12 @@ const Product *variants_product(const Variants *variants, const Cell *row) {
     if (!variants_is_one(variants, row))
         return NULL;
     const char *parent = row[variants->parent].text;
-    const Product *product = g_hash_table_lookup(variants->by_sku, item_key(parent));
+    const Product *product = g_hash_table_lookup(variants->by_sku, text_key(parent));
     if (g_str_has_prefix(parent, ID_PREFIX))
         parent += strlen(ID_PREFIX);
-    if (product || (product = g_hash_table_lookup(variants->by_id, item_key(parent))) ||
+    if (product || (product = g_hash_table_lookup(variants->by_id, text_key(parent))) ||
         !g_str_has_suffix(parent, ".0"))
         return product;
     g_autofree char *whole = g_strndup(parent, strlen(parent) - strlen(".0"));
-    return g_hash_table_lookup(variants->by_id, item_key(whole));
+    return g_hash_table_lookup(variants->by_id, text_key(whole));
 }

@@ -5,7 +5,7 @@
 #include "storage/import/scan.h"
 
 typedef struct {
-    void *key; // the item_key of its id as the file spells it
+    void *key; // the text_key of its id as the file spells it
     const char *id;
 } Product;
 
@@ -19,6 +19,3 @@ void variants_free(Variants *variants);
 // Whether a row names a parent, and that product if the file has it. `variants` may be NULL.
 bool variants_is_one(const Variants *variants, const Cell *row);
 const Product *variants_product(const Variants *variants, const Cell *row);
-
-// A hash that stands for an id or a value where only repeats matter.
-void *item_key(const char *text);

@@ -89,7 +89,18 @@ static size_t group_mark(const char *text, Decimal decimal) {
     return 0;
 }
 
-static const char *skip_currency(const char *text) {
+// Product feeds write "15.00 USD". Any three capitals would take in units, as in "500 GSM".
+static const char *skip_currency_code(const char *text) {
+    static const char *const CODES[] = {"USD", "EUR", "GBP", "JPY", "CNY", "CAD",
+                                        "AUD", "NZD", "CHF", "SEK", "NOK", "DKK",
+                                        "PLN", "CZK", "INR", "BRL", "MXN"};
+    for (size_t i = 0; g_ascii_isupper(*text) && i < G_N_ELEMENTS(CODES); i++)
+        if (g_str_has_prefix(text, CODES[i]))
+            return text + strlen(CODES[i]);
+    return text;
+}
+
+static const char *skip_currency_sign(const char *text) {
     for (; *text; text = g_utf8_next_char(text)) {
         GUnicodeType type = g_unichar_type(g_utf8_get_char(text));
         if (type != G_UNICODE_CURRENCY_SYMBOL && type != G_UNICODE_SPACE_SEPARATOR)
@@ -102,11 +113,13 @@ static bool parse_number(const char *text, Decimal decimal, double *number) {
     char plain[64], *out = plain;
     if (strlen(text) >= sizeof plain)
         return false;
-    if (*text == '-' || *text == '+')
+    if (*text == '-' || *text == '+') {
         *out++ = *text++;
-    else if (g_str_has_prefix(text, MINUS_SIGN))
-        *out++ = '-', text += strlen(MINUS_SIGN);
-    text = skip_currency(text);
+    } else if (g_str_has_prefix(text, MINUS_SIGN)) {
+        *out++ = '-';
+        text += strlen(MINUS_SIGN);
+    }
+    text = skip_currency_sign(text);
     size_t leading = strspn(text, DIGITS);
     bool may_group = leading >= 1 && leading <= 3 && *text != '0';
     for (; g_ascii_isdigit(*text); text += may_group ? group_mark(text, decimal) : 0)
@@ -116,7 +129,7 @@ static bool parse_number(const char *text, Decimal decimal, double *number) {
         text++;
     }
     size_t rest = strspn(text, DIGITS "eE+-");
-    if (*skip_currency(text + rest) != '\0')
+    if (*skip_currency_code(skip_currency_sign(text + rest)) != '\0')
         return false;
     g_strlcpy(out, text, rest + 1);
     *number = g_ascii_strtod(plain, &out);
@@ -193,29 +206,21 @@ static const struct {
     const char *format;
     const char *order; // the value of time_format that picks it, where there are two
 } TIME_FORMATS[] = {
-    {"%d/%m/%Y", "day-first"},
-    {"%m/%d/%Y", "month-first"},
-    {"%d/%m/%y", "day-first"},
-    {"%m/%d/%y", "month-first"},
-    {"%d-%m-%Y", "day-first"},
-    {"%m-%d-%Y", "month-first"},
-    {"%d.%m.%Y", NULL},
-    {"%d.%m.%y", NULL},
-    {"%Y/%m/%d", NULL},
-    {"%Y.%m.%d", NULL},
-    {"%d %b %Y", NULL},
-    {"%d-%b-%Y", NULL},
-    {"%d-%b-%y", NULL},
-    {"%b %d, %Y", NULL},
-    {"%b %d %Y", NULL},
-    {"%a, %d %b %Y", NULL},
-    {"%Y%m%d", NULL},
-    {"excel", NULL},
-    {"unix", NULL},
+    {"%d/%m/%Y", "day-first"}, {"%m/%d/%Y", "month-first"},
+    {"%d/%m/%y", "day-first"}, {"%m/%d/%y", "month-first"},
+    {"%d-%m-%Y", "day-first"}, {"%m-%d-%Y", "month-first"},
+    {"%d.%m.%Y", NULL},        {"%d.%m.%y", NULL},
+    {"%Y/%m/%d", NULL},        {"%Y.%m.%d", NULL},
+    {"%d %b %Y", NULL},        {"%d-%b-%Y", NULL},
+    {"%d-%b-%y", NULL},        {"%b %d, %Y", NULL},
+    {"%b %d %Y", NULL},        {"%a, %d %b %Y", NULL},
+    {"%Y%m%dT%H%M%S", NULL},   {"%Y%m%d", NULL},
+    {"%Y%m%d%H%M", NULL},      {"%Y%m%d%H%M%S", NULL},
+    {"excel", NULL},           {"unix", NULL},
 };
 enum {
     N_TIME_FORMATS = G_N_ELEMENTS(TIME_FORMATS),
-    DATE_WAYS = (1 << (N_TIME_FORMATS - 3)) - 1, // the last three are bare numbers
+    DATE_WAYS = (1 << (N_TIME_FORMATS - 5)) - 1, // the last five are bare numbers
 };
 
 // A smaller number is a time before 1973, and more likely something else.
@@ -251,7 +256,8 @@ static bool parse_time_as(const char *text, const char *format, Time *time) {
     if (strcmp(format, "excel") == 0)
         return parse_excel(text, time);
     // strptime would take 202411 for the first of January.
-    if (strcmp(format, "%Y%m%d") == 0 && strspn(text, DIGITS) != 8)
+    bool is_all_digits = g_str_has_prefix("%Y%m%d%H%M%S", format);
+    if (is_all_digits && strspn(text, DIGITS) != strlen(format) + strlen("YY"))
         return false;
     return time_parse_format(text, format, time);
 }
@@ -307,10 +313,17 @@ static Reading settle_time_format(Column *column, Cell cell, Error *error) {
     return READ_OK;
 }
 
+// 202403211030 is also a count of milliseconds, so only the whole column can tell.
+static bool may_be_date_and_clock(const char *text) {
+    size_t length = strlen(text);
+    return (length == 12 || length == 14) && strspn(text, DIGITS) == length &&
+           (g_str_has_prefix(text, "19") || g_str_has_prefix(text, "20"));
+}
+
 Reading column_time(Column *column, Cell cell, Time *time, Error *error) {
     const char *format = column->time_format;
     if (!format || g_str_has_suffix(format, "-first")) {
-        if (parse_unix(cell.text, LARGE_UNIX_TIME, time))
+        if (!may_be_date_and_clock(cell.text) && parse_unix(cell.text, LARGE_UNIX_TIME, time))
             return READ_OK;
         if (time_parse_iso(cell.text, time)) {
             column->has_iso_times = true;

@@ -36,7 +36,8 @@ static void find_header(Sample *sample, const Splitter *row, const TableOptions 
     if (sample->rows == 0 || (known > sample->known && (known > 1 || filled > sample->widest))) {
         sample->header_line = row->line;
         sample->known = known;
-        sample->settled = known > 0 && filled > 2 && filled + 1 >= row->count;
+        sample->settled = (known > 0 || options->header == HEADER_PRESENT) && filled > 2 &&
+                          filled + 1 >= row->count;
     }
     sample->widest = MAX(sample->widest, filled);
 }

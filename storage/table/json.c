@@ -2,7 +2,6 @@
 // Nested keys are joined with dots, and an array stays JSON text in its cell, unless it holds
 // the lines of an order: then each line is a row, with its keys in the place of the array.
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
 #include "storage/table/format.h"
@@ -56,6 +55,9 @@ static Reading load_line(Table *table, Parser *parser, Error *error) {
     Reading reading = table_next_line(table, &line, error);
     if (reading != READ_OK)
         return reading;
+    if (strcmp(line, "{") == 0)
+        return read_bad(error, "an object spans several lines; write one on each line, or one "
+                               "array of them, as jq -c '.KEY[]' does for a list under a key");
     json_error_t fault;
     parser->row = json_loads(line, LOAD_FLAGS, &fault);
     if (!json_is_object(parser->row))
@@ -111,12 +113,20 @@ static Reading load_element(Table *table, Parser *parser, Error *error) {
     return READ_OK;
 }
 
+char *table_json_text(const json_t *value) {
+    // Fifteen digits give 9.3 back as it was typed; the usual seventeen give back anything.
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
+    if (json_is_real(value) && g_ascii_strtod(text, NULL) != json_real_value(value))
+        return json_dumps(value, JSON_ENCODE_ANY);
+    return g_steal_pointer(&text);
+}
+
 static Cell to_cell(Parser *parser, const json_t *value) {
     if (json_is_string(value))
         return (Cell){json_string_value(value), true};
     if (json_is_null(value))
         return (Cell){"", false};
-    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY);
+    g_autofree char *text = table_json_text(value);
     return (Cell){g_string_chunk_insert(parser->texts, text), false};
 }
 

@@ -29,12 +29,17 @@ struct TextSource {
 };
 
 // Files that people mistake for text tables.
+#define UNPACK "; unpack it, or compress it with gzip"
 static const struct {
     const char *start, *message;
 } OTHER_FORMATS[] = {
     {"PK\3\4", "this is an .xlsx workbook or a zip archive; save the sheet as CSV UTF-8, or unzip"},
     {"\xD0\xCF\x11\xE0", "this is an .xls workbook; save the sheet as CSV UTF-8"},
     {"PAR1\x15", "this is a Parquet file; write it out as CSV or JSON Lines"},
+    {"\3757zXZ", "this file is compressed with xz" UNPACK},
+    {"BZh91AY&SY", "this file is compressed with bzip2" UNPACK},
+    {"\x28\xB5\x2F\xFD", "this file is compressed with zstd" UNPACK},
+    {"<?xml ", "this is XML; write it out as CSV or JSON Lines"},
     {"SQLite format 3", "this is an SQLite database; write the table out as CSV"},
     {"\xFF\xFE", "this file is UTF-16; save it as UTF-8, or pass encoding=UTF-16"},
     {"\xFE\xFF", "this file is UTF-16; save it as UTF-8, or pass encoding=UTF-16"},
@@ -86,7 +91,9 @@ static void convert(TextSource *source) {
     while (g_iconv(source->converter, &in, &source->n_raw, &out, &room) == (gsize)-1 &&
            errno != E2BIG && (errno == EILSEQ || source->ended)) {
         *out++ = '\xFF'; // never valid UTF-8, so the fault is reported with its line
-        room--, in++, source->n_raw--;
+        room--;
+        in++;
+        source->n_raw--;
     }
     g_string_truncate(source->text, out - source->text->str);
     memmove(source->raw, in, source->n_raw);

@@ -2,6 +2,8 @@
 // all become rows of text cells under named columns, in bounded memory.
 #pragma once
 
+#include <jansson.h>
+
 #include "storage/table/source.h"
 
 enum { MAX_COLUMNS = 10000 };
@@ -73,6 +75,9 @@ bool table_at_totals(const Table *table);
 static inline const char *table_name(const Table *table, size_t column) {
     return table->layout.names->pdata[column];
 }
+
+// A JSON value other than a string, as a cell spells it. The caller frees it.
+char *table_json_text(const json_t *value);
 
 // Whether text that starts like this needs an apostrophe in front to keep a spreadsheet from
 // running it. Export adds that apostrophe, and the reader takes it off again.

@@ -195,6 +195,24 @@ def test_json_lines_in_the_shape_of_the_api(server):
     assert {key: item(server, "2")[key] for key in records[1]} == {**records[1], "item": "2"}
 
 
+def test_a_list_among_single_values_is_a_list(server):
+    colors = ["red", ["red", "blue"], "blue, dark", "[unknown]", "red", "red", []]
+    server.upload("items", json.dumps([{"id": n, "color": c} for n, c in enumerate(colors)]))
+    assert [item(server, n)["attributes"]["color"] for n in range(6)] == colors[:6]
+    assert server.recommend(filter={"color": "blue"}) == ["1"]
+
+
+def test_json_numbers_that_become_text_are_spelled_as_typed(server):
+    server.upload("items", '{"id": 1, "size": 9.3, "tags": [0.1]}')
+    assert item(server, 1)["attributes"] == {"size": "9.3", "tags": ["0.1"]}
+
+
+def test_a_price_may_name_its_currency(server):
+    server.upload("items", "id\tprice\tpaper\na\t15.00 USD\t500 GSM\nb\t9,50 EUR\t80 GSM\n")
+    assert item(server, "a")["attributes"] == {"price": 15, "paper": "500 GSM"}
+    assert server.recommend(filter={"price": {"lt": 10}}) == ["b"]
+
+
 def test_replace_keeps_the_catalogue_equal_to_the_file(server):
     def catalogue(count, brand="Acme"):
         return "item,brand\n" + "".join(f"i{n},{brand}\n" for n in range(count))

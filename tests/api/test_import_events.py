@@ -1,9 +1,11 @@
 """Files of events, as people have them."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -58,6 +60,9 @@ SAME_EVENTS = {
     "seconds": with_times(1711015200, "1709422200.0"),
     "milliseconds": with_times(1711015200000, 1709422200000),
     "microseconds": with_times(1711015200000000, 1709422200000000),
+    "digits to the minute": with_times(202403211000, 202403022330),
+    "digits to the second": with_times(20240321100000, 20240302233000),
+    "basic iso 8601": with_times("20240321T100000Z", "20240303T003000+0100"),
     "zones": with_times("2024-03-21 15:30:00+05:30", "2024-03-02 18:30:00 -0500"),
     "no zone": with_times("2024-03-21 10:00", "2024-03-02 23:30:00.000000 UTC"),
     "day first": with_times("21/03/2024 10:00", "02/03/2024 23:30"),
@@ -107,6 +112,11 @@ REFUSALS = [
     (PLAIN.encode("latin1"), {}, "line 2: the text is not UTF-8; name the file's encoding"),
     (PLAIN.encode("utf-16"), {}, "UTF-16"),
     (b"PK\3\4\x14\0", {}, ".xlsx"),
+    (lzma.compress(PLAIN.encode()), {}, "compressed with xz"),
+    (bz2.compress(PLAIN.encode()), {}, "compressed with bzip2"),
+    ('<?xml version="1.0"?>\n<orders/>\n', {}, "this is XML"),
+    (json.dumps({"events": OBJECTS}, indent=2), {}, "line 1: an object spans several lines"),
+    (PLAIN + "cy,a,(2),\n", {}, '"(2)" is not a number'),
     (gzip.compress(PLAIN.encode())[:-9], {}, "cut short"),
     (json.dumps(OBJECTS)[:-1], {}, "cut short"),
     (json.dumps(OBJECTS[0]) + '\n{"user": \n', {}, "line 2"),
@@ -141,6 +151,12 @@ def test_a_refusal_names_its_cause_and_stores_nothing(server):
     ("1,a,b,view\n", {"header": False, "user": 2, "item": 3}, ("a", "b", "", "")),
     ("wer,was\na,b\n", {"user": "Wer", "item": "was"}, ("a", "b", "", "")),
     ("wer,was\na,b\n", {"header": True, "user": 1, "item": 2}, ("a", "b", "", "")),
+    ("wer,was,wie\nuser,book,c\n", {"header": True, "user": 1, "item": 2},
+     ("user", "book", "", "")),
+    ("Email,SKU,Item #\na,b,1\n", {}, ("a", "b", "", "")),
+    ("Email,Item #,Product\na,b,Big hat\n", {}, ("a", "b", "", "")),
+    ('{"user": "a", "item": "b", "time": 1711015200.123456}', {},
+     ("a", "b", "", "2024-03-21T10:00:00.123456Z")),
     ("user,item,time\na,b,soon\n", {"time": "none"}, ("a", "b", "", "")),
     ("user~~item\né~~b\n".encode("latin1"), {"separator": "~~", "encoding": "latin1"},
      ("é", "b", "", "")),
@@ -165,6 +181,11 @@ def test_the_last_row_can_settle_the_order_of_dates(server):
     rows = "".join(f"u{i},a,01/02/2024\n" for i in range(6000))
     server.upload("events", f"user,item,date\n{rows}last,a,13/02/2024\n")
     assert set(stored(server, "time")) == {("2024-02-01T00:00:00Z",), ("2024-02-13T00:00:00Z",)}
+
+
+def test_milliseconds_that_look_like_a_date_follow_their_column(server):
+    server.upload("events", with_times(202403211000, 1709422200000))
+    assert stored(server, "time") == [("1976-05-31T15:06:51Z",), ("2024-03-02T23:30:00Z",)]
 
 
 def test_characters_and_line_ends_may_straddle_the_buffers(server):
@@ -208,6 +229,12 @@ def test_guests_and_orders_that_fell_through_are_skipped(server):
     assert stored(server, "user", "item") == [("7", "a"), ("9", "e")]
     assert server.upload("events", file, status="none")["added"] == 2
     assert server.upload("events", "customer_id,item\n0,a\n")["added"] == 1
+
+
+def test_a_cancelled_order_leaves_the_customers_next_one(server):
+    server.upload("events", "user,item,date,status\nu,a,2024-01-05,cancelled\nu,b,,\n"
+                            "u,c,2024-01-05,\nu,d,2024-02-09,\nu,e,,\n")
+    assert stored(server, "item") == [("d",), ("e",)]
 
 
 @pytest.mark.parametrize("records", [
@@ -302,6 +329,12 @@ def test_the_command_gives_the_report_of_the_route(server, tmp_path):
         run("import", "events", "-", "--db", db, "--min-value", "5", stdin=PLAIN).stdout
     assert "--header=false" in run("import", "events", "-", "--db", db, stdin="1,2\n",
                                    status=1).stderr
+
+
+def test_the_command_names_a_wrong_option_as_a_flag(tmp_path):
+    for flag, message in [("--replace", "--replace is not for an import of events"),
+                          ("--min-value=x", "--min-value must be a number")]:
+        assert message in run("import", "events", "-", flag, cwd=tmp_path, status=1).stderr
 
 
 def test_beside_a_server_the_command_prints_the_request(server):
