@@ -7,32 +7,55 @@
 
 #include "core/rank/facts.h"
 
-// strcasestr folds ASCII alone, so a word is also tried in the cases that titles usually have.
+// Comparing folds ASCII alone, so a word is also tried in the cases that titles usually have.
 enum { MOST_SPELLINGS = 4 };
+
+typedef struct {
+    size_t n_spellings;
+    const char *spellings[MOST_SPELLINGS]; // their ASCII in lower case
+    char starts[2 * MOST_SPELLINGS + 1];   // the bytes with which a match can start
+} Word;
 
 typedef struct {
     Titles titles;
     size_t n_words;
-    char *spellings[MAX_SEARCH_WORDS][MOST_SPELLINGS + 1]; // each list ends with NULL
+    Word words[MAX_SEARCH_WORDS];
 } Search;
 
-static void add_word(Search *search, const char *word, Arena *arena) {
-    char **spellings = search->spellings[search->n_words++];
-    spellings[0] = arena_strdup(arena, word);
-    if (g_str_is_ascii(word))
-        return;
-    g_autofree char *lower = g_utf8_strdown(word, -1), *upper = g_utf8_strup(word, -1);
-    g_autofree char *initial = g_utf8_substring(upper, 0, 1);
-    g_autofree char *capitalised = g_strconcat(initial, g_utf8_next_char(lower), NULL);
-    spellings[1] = arena_strdup(arena, lower);
-    spellings[2] = arena_strdup(arena, upper);
-    spellings[3] = arena_strdup(arena, capitalised);
+static void add_spelling(Word *word, const char *text, Arena *arena) {
+    g_autofree char *folded = g_ascii_strdown(text, -1);
+    word->starts[2 * word->n_spellings] = folded[0];
+    word->starts[2 * word->n_spellings + 1] = g_ascii_toupper(folded[0]);
+    word->spellings[word->n_spellings++] = arena_strdup(arena, folded);
 }
 
-static bool holds_word(const char *text, char *const *spellings) {
-    for (; text && *spellings; spellings++)
-        if (strcasestr(text, *spellings))
-            return true;
+static Word word_new(const char *text, Arena *arena) {
+    Word word = {0};
+    add_spelling(&word, text, arena);
+    if (g_str_is_ascii(text))
+        return word;
+    g_autofree char *lower = g_utf8_strdown(text, -1), *upper = g_utf8_strup(text, -1);
+    g_autofree char *initial = g_utf8_substring(upper, 0, 1);
+    g_autofree char *capitalised = g_strconcat(initial, g_utf8_next_char(lower), NULL);
+    add_spelling(&word, lower, arena);
+    add_spelling(&word, upper, arena);
+    add_spelling(&word, capitalised, arena);
+    return word;
+}
+
+static bool starts_with(const char *text, const char *spelling) {
+    for (; *spelling; text++, spelling++)
+        if ((g_ascii_isupper(*text) ? *text - 'A' + 'a' : *text) != *spelling)
+            return false;
+    return true;
+}
+
+// strcasestr prepares its word afresh at each call, which costs several times a short title's scan.
+static bool holds_word(const char *text, const Word *word) {
+    for (; text && (text = strpbrk(text, word->starts)); text++)
+        for (size_t i = 0; i < word->n_spellings; i++)
+            if (starts_with(text, word->spellings[i]))
+                return true;
     return false;
 }
 
@@ -41,7 +64,7 @@ static bool matches(const void *context, Id item) {
     const View *view = search->titles.view;
     const char *title = title_of(&search->titles, item), *id = view_node_name(view, item);
     for (size_t i = 0; i < search->n_words; i++)
-        if (!holds_word(title, search->spellings[i]) && !holds_word(id, search->spellings[i]))
+        if (!holds_word(title, &search->words[i]) && !holds_word(id, &search->words[i]))
             return false;
     return view_is_item(view, item);
 }
@@ -51,7 +74,7 @@ Ids item_search(const View *view, const char *text, size_t most, Arena *arena) {
     char *rest = arena_strdup(arena, text);
     for (char *word; search.n_words < MAX_SEARCH_WORDS && (word = strsep(&rest, " \t"));)
         if (*word)
-            add_word(&search, word, arena);
+            search.words[search.n_words++] = word_new(word, arena);
 
     Top top = top_new(most, (Mask){matches, &search}, arena);
     Id named = view_find_node(view, text);

@@ -134,6 +134,15 @@ def test_item_search(films, text, expected):
     assert ids(films.get("/items", q=text)) == expected.split()
 
 
+def test_item_search_finds_a_word_anywhere_and_in_any_case(server):
+    titles = {"1": "Banana", "2": "ÉLAN vital", "3": "Un élan", "4": "ЁЛКА [x]", "5": "Ban"}
+    server.post("/items", [{"item": item, "attributes": {"title": title}}
+                           for item, title in titles.items()])
+    for text, expected in (("ANA", "1"), ("bana", "1"), ("nanas", ""), ("Élan", "2 3"),
+                           ("élan VIT", "2"), ("ёлка", "4"), ("[X]", "4"), ("{x}", "")):
+        assert ids(server.get("/items", q=text)) == expected.split(), text
+
+
 def test_item_search_puts_the_named_item_first_and_then_the_liked(server):
     server.post("/events", [{"user": f"u{n}", "item": item}
                             for item in ("a", "ab", "abc") for n in range(len(item))])
