@@ -4,8 +4,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
-static const unsigned STATUSES[] = {200, 201, 202, 204, 400, 401, 403, 404,
-                                    405, 409, 413, 429, 503, 507, 500};
+// Every status that a reply can have. Any other would count as the last.
+static const unsigned STATUSES[] = {200, 202, 204, 400, 401, 403, 404, 405,
+                                    409, 413, 429, 431, 503, 507, 500};
 static const int64_t BUCKET_MICROSECONDS[] = {50,     100,     250,      500,      1000,
                                               2500,   5000,    10000,    25000,    100000,
                                               250000, 1000000, 10000000, INT64_MAX};

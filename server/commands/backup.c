@@ -6,9 +6,9 @@
 
 #include "server/commands/command.h"
 
-static void print_result(json_t *result) {
+static void print_result(json_t *taken) {
+    json_auto_t *result = taken;
     command_print_json(result);
-    json_decref(result);
 }
 
 static bool back_up(Invocation *invocation, Error *error) {

@@ -115,6 +115,11 @@ Store *command_open_to_read(const Invocation *invocation, Error *error) {
     return store_open(&(StoreOptions){.path = invocation->db, .mode = STORE_READ_ONLY}, error);
 }
 
+json_t *command_word_as_json(const char *word) {
+    json_t *value = json_loads(word, JSON_DECODE_ANY, NULL);
+    return value ? value : json_string(word);
+}
+
 void command_print_json(const json_t *result) {
     json_dumpf(result, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DIG));
     putchar('\n');

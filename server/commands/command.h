@@ -54,5 +54,8 @@ Store *command_open_to_read(const Invocation *invocation, Error *error);
 // The file that holds the keys unless --keys-file names another. The caller frees it.
 char *default_keys_file(const char *db);
 
+// A flag's value as the JSON number or boolean that it spells, or else as text, for a job to check.
+json_t *command_word_as_json(const char *word);
+
 // Prints a result for --json.
 void command_print_json(const json_t *result);

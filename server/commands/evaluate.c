@@ -24,11 +24,9 @@ static const char EPILOGUE[] =
 
 // ---- The request
 
-// Numbers and the like as JSON, and any other word as text, for the job to check.
 static void set_word(json_t *object, const char *name, const char *word) {
-    json_t *value = word ? json_loads(word, JSON_DECODE_ANY, NULL) : NULL;
     if (word)
-        json_object_set_new(object, name, value ? value : json_string(word));
+        json_object_set_new(object, name, command_word_as_json(word));
 }
 
 static bool add_settings(json_t *request, char **settings, Error *error) {
@@ -54,7 +52,7 @@ typedef struct {
 } TestFile;
 
 // Impressions, dislikes and low ratings are no right answers.
-static bool take_test_event(void *context, const EventInput *event, G_GNUC_UNUSED Error *error) {
+static bool take_test_event(void *context, const EventInput *event, Error *error G_GNUC_UNUSED) {
     TestFile *file = context;
     EventType type = view_event_type(file->view, event->type);
     if (event_meaning(&type, event->value, event->verdict, type.scale) == MEANS_INTEREST) {
@@ -153,12 +151,12 @@ static bool run(Invocation *invocation, Error *error) {
         {"model", 0, 0, G_OPTION_ARG_STRING_ARRAY, &models,
          "A model to compare with ease and popular; may be repeated (default: auto)", "NAME"},
         {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
-         "Sets an option of one model; may be repeated", "MODEL.OPTION=VALUE"},
+         "Set an option of one model; may be repeated", "MODEL.OPTION=VALUE"},
         {"protocol", 0, 0, G_OPTION_ARG_STRING, &protocol, "Which events are held back", "NAME"},
         {"test", 0, 0, G_OPTION_ARG_FILENAME, &test, "Test on the events of this file instead",
          "FILE"},
         {"k", 0, 0, G_OPTION_ARG_STRING, &k, "The length of the lists (default: 20)", "N"},
-        {"seed", 0, 0, G_OPTION_ARG_STRING, &seed, "Chooses the split (default: 1)", "N"},
+        {"seed", 0, 0, G_OPTION_ARG_STRING, &seed, "The seed of the split (default: 1)", "N"},
         {"max-users", 0, 0, G_OPTION_ARG_STRING, &most_users,
          "Measure on a sample of this many users (default: 5000)", "N"},
         {"no-shuffled-graph", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &shuffled_graph,

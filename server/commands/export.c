@@ -1,9 +1,6 @@
 // kgrec export
 #include "server/export.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "server/commands/command.h"
 #include "server/jobs/versions.h"
 
@@ -40,14 +37,10 @@ static bool run(Invocation *invocation, Error *error) {
     if (!store)
         return false;
     App app = {.store = store};
-    if (export_needs_model(request.kind) && !(app.versions = versions_open(&app, SIZE_MAX, error)))
-        return false;
-    bool written = export_write(&app, request, stdout, error);
-    if (app.versions)
-        versions_close(app.versions);
-    return written &&
-           (fflush(stdout) == 0 ||
-            error_set(error, ERROR_FAILED, "cannot write the export: %s", g_strerror(errno)));
+    if (!export_needs_model(request.kind))
+        return export_write(&app, request, stdout, error);
+    g_autoptr(Versions) versions = app.versions = versions_open(&app, SIZE_MAX, error);
+    return versions && export_write(&app, request, stdout, error);
 }
 
 const Command EXPORT_COMMAND = {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "server/jobs/record.h"
 #include "storage/import/options.h"
 
 static gboolean spell_as_flag(const GMatchInfo *match, GString *result, void *data G_GNUC_UNUSED) {
@@ -26,15 +27,6 @@ char *import_message_with_flags(const char *message) {
     return g_regex_replace_eval(option, message, -1, 0, 0, spell_as_flag, NULL, NULL);
 }
 
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static long long count_of(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
 // Lines hold text from the file, which must not steer the terminal.
 G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...) {
     va_list arguments;
@@ -50,7 +42,7 @@ G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...) {
 // A column with no name is known by its first cell.
 static const char *heading(const json_t *column) {
     const char *sample = json_string_value(json_array_get(json_object_get(column, "samples"), 0));
-    return *text_of(column, "name") || !sample ? text_of(column, "name") : sample;
+    return *record_text(column, "name") || !sample ? record_text(column, "name") : sample;
 }
 
 static int name_width(const json_t *column) {
@@ -62,17 +54,18 @@ static void print_columns(const json_t *columns) {
     json_t *column;
     int width = 0, n_empty = 0;
     json_array_foreach(columns, i, column) {
-        if (strcmp(text_of(column, "note"), "empty") != 0)
+        if (strcmp(record_text(column, "note"), "empty") != 0)
             width = MAX(width, name_width(column));
     }
     print_line("Columns:");
     json_array_foreach(columns, i, column) {
-        const char *attribute = text_of(column, "attribute"), *note = text_of(column, "note");
+        const char *attribute = record_text(column, "attribute"),
+                   *note = record_text(column, "note");
         if (strcmp(note, "empty") == 0)
             n_empty++;
         else
             print_line("  %2zu %s%*s  %s%s%s%s%s%s", i + 1, heading(column),
-                       width - name_width(column), "", text_of(column, "read_as"),
+                       width - name_width(column), "", record_text(column, "read_as"),
                        *attribute ? " " : "", attribute, *note ? " (" : "", note, *note ? ")" : "");
     }
     if (n_empty > 0)
@@ -85,8 +78,9 @@ static void print_types(const json_t *types) {
     size_t i;
     json_t *type;
     json_array_foreach(types, i, type) {
-        const char *name = text_of(type, "type"), *meaning = text_of(type, "counts_as");
-        print_line("  %s: %lld rows, counted as %s", *name ? name : "none", count_of(type, "rows"),
+        const char *name = record_text(type, "type"), *meaning = record_text(type, "counts_as");
+        print_line("  %s: %lld rows, counted as %s", *name ? name : "none",
+                   record_integer(type, "rows"),
                    strcmp(meaning, "rating") == 0 ? "interest, or as unwanted below half the scale"
                                                   : meaning);
     }
@@ -103,33 +97,35 @@ static void print_skips(const json_t *skips) {
         for (size_t j = 0; j < json_array_size(lines); j++)
             g_string_append_printf(where, "%s%lld", j ? ", " : ", at line ",
                                    json_integer_value(json_array_get(lines, j)));
-        if (where->len && count_of(skip, "rows") > (long long)json_array_size(lines))
+        if (where->len && record_integer(skip, "rows") > (long long)json_array_size(lines))
             g_string_append(where, ", ...");
-        print_line("  %s: %lld%s", text_of(skip, "reason"), count_of(skip, "rows"), where->str);
+        print_line("  %s: %lld%s", record_text(skip, "reason"), record_integer(skip, "rows"),
+                   where->str);
         if (json_object_get(skip, "example"))
-            print_line("    %s", text_of(skip, "example"));
+            print_line("    %s", record_text(skip, "example"));
     }
 }
 
 void import_report_print(const json_t *report) {
     g_autoptr(GString) summary = g_string_new("Dry run, nothing stored");
-    if (!json_is_true(json_object_get(report, "dry_run")))
-        g_string_printf(summary, "Import %lld", count_of(report, "import"));
-    g_string_append_printf(summary, ": %lld rows, %lld %s added", count_of(report, "rows"),
-                           count_of(report, "added"), text_of(report, "kind"));
+    if (!record_flag(report, "dry_run"))
+        g_string_printf(summary, "Import %lld", record_integer(report, "import"));
+    g_string_append_printf(summary, ": %lld rows, %lld %s added", record_integer(report, "rows"),
+                           record_integer(report, "added"), record_text(report, "kind"));
     const char *const others[] = {"changed", "repeated", "removed", "skipped"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        if (count_of(report, others[i]) > 0)
-            g_string_append_printf(summary, ", %lld %s", count_of(report, others[i]), others[i]);
+        if (record_integer(report, others[i]) > 0)
+            g_string_append_printf(summary, ", %lld %s", record_integer(report, others[i]),
+                                   others[i]);
     print_line("%s", summary->str);
 
     print_columns(json_object_get(report, "columns"));
     print_types(json_object_get(report, "types"));
     print_skips(json_object_get(report, "skips"));
     const json_t *coverage = json_object_get(report, "coverage");
-    long long covered = count_of(coverage, "items_in_graph");
-    bool wants_items = covered == 0 && strcmp(text_of(report, "kind"), "events") == 0;
-    print_line("The graph covers %lld of %lld items.%s", covered, count_of(coverage, "items"),
+    long long covered = record_integer(coverage, "items_in_graph");
+    bool wants_items = covered == 0 && strcmp(record_text(report, "kind"), "events") == 0;
+    print_line("The graph covers %lld of %lld items.%s", covered, record_integer(coverage, "items"),
                wants_items ? " An import of items adds their facts." : "");
     size_t i;
     json_t *warning;

@@ -90,9 +90,9 @@ bool serve(const Settings *settings, ServeHooks hooks, Error *error) {
     g_autofree const Route **routes = routes_list();
     App app = {.settings = settings, .started = g_get_real_time(), .metrics = metrics_new(routes)};
     Http *http = http_start(&app, routes, error);
-    if (http)
-        log_info("listening", "{s:s, s:s, s:I}", "url", app.url, "version", KGREC_VERSION,
-                 "threads", (json_int_t)settings->threads);
+    if (http) // /health answers from here on, but the database may yet be refused
+        log_info("starting", "{s:s, s:s, s:I}", "url", app.url, "version", KGREC_VERSION, "threads",
+                 (json_int_t)settings->threads);
 
     bool started =
         http && load(&app, error) && (!hooks.prepare || hooks.prepare(&app, hooks.context, error));

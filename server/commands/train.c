@@ -38,9 +38,8 @@ static json_t *make_request(const char *model, char **settings, Error *error) {
             error_set(error, ERROR_INVALID, "--set takes OPTION=VALUE, not \"%s\"", *setting);
             return NULL;
         }
-        json_t *value = json_loads(equals + 1, JSON_DECODE_ANY, NULL);
         json_object_setn_new(options, *setting, equals - *setting,
-                             value ? value : json_string(equals + 1));
+                             command_word_as_json(equals + 1));
     }
     return json_pack("{s:s*, s:O*}", "model", model, "options", settings ? options : NULL);
 }

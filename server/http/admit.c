@@ -48,24 +48,6 @@ static bool refuse_head(Exchange *exchange) {
     return true;
 }
 
-static bool accepts_method(const Route *route, const char *method) {
-    return strcmp(route->method, method) == 0 ||
-           (route->role == ROLE_NOBODY && strcmp(method, "HEAD") == 0);
-}
-
-static bool find_route(Exchange *exchange, const char *method, const char *path, Segment *found) {
-    const Http *http = exchange->loop->http;
-    for (size_t i = 0; i < http->n_routes; i++) {
-        const Route *route = http->routes[i];
-        if (match_path(route->path, path, found) && accepts_method(route, method)) {
-            exchange->route = route;
-            exchange->route_index = i;
-            return true;
-        }
-    }
-    return false;
-}
-
 static void refuse_unrouted(Exchange *exchange, const char *method, const char *path) {
     g_autoptr(GString) allowed = g_string_new(NULL);
     Segment unused[MAX_PATH_PARAMETERS];
@@ -194,7 +176,10 @@ void exchange_admit(Exchange *exchange, const char *method, const char *path) {
         (strcmp(method, "OPTIONS") == 0 && cors_answer_preflight(exchange, path)))
         return;
     Segment found[MAX_PATH_PARAMETERS] = {0};
-    if (!find_route(exchange, method, path, found)) {
+    const Route *const *routes = exchange->loop->http->routes;
+    exchange->route_index = match_route(routes, method, path, found);
+    exchange->route = routes[exchange->route_index];
+    if (!exchange->route) {
         refuse_unrouted(exchange, method, path);
         return;
     }

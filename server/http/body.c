@@ -19,8 +19,7 @@ static size_t body_limit(const Exchange *exchange) {
         return (size_t)exchange->request.app->settings->max_upload_mb * MIB;
     if (route->body == BODY_NONE)
         return 0;
-    size_t limit = route->body_limit ? route->body_limit : MAX_BODY_BYTES;
-    return exchange->request.caller.role == ROLE_TOKEN ? MIN(limit, MAX_TOKEN_BODY_BYTES) : limit;
+    return exchange->request.caller.role == ROLE_TOKEN ? MAX_TOKEN_BODY_BYTES : MAX_BODY_BYTES;
 }
 
 static bool check_length(const Exchange *exchange, size_t length, Error *error) {

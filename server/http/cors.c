@@ -14,13 +14,8 @@ static const char *allowed_origin(const Exchange *exchange) {
     return NULL;
 }
 
-static const Route *browser_route(const Http *http, const char *method, const char *path) {
-    Segment unused[MAX_PATH_PARAMETERS];
-    for (const Route *const *route = http->routes; *route; route++)
-        if ((*route)->role <= ROLE_TOKEN && strcmp((*route)->method, method) == 0 &&
-            match_path((*route)->path, path, unused))
-            return *route;
-    return NULL;
+static bool is_for_browsers(const Route *route) {
+    return route && route->role <= ROLE_TOKEN;
 }
 
 bool cors_answer_preflight(Exchange *exchange, const char *path) {
@@ -28,8 +23,10 @@ bool cors_answer_preflight(Exchange *exchange, const char *path) {
     if (!method)
         return false;
     const char *origin = allowed_origin(exchange);
-    const Route *route = browser_route(exchange->loop->http, method, path);
-    if (!origin || !route) {
+    const Route *const *routes = exchange->loop->http->routes;
+    Segment unused[MAX_PATH_PARAMETERS];
+    const Route *route = routes[match_route(routes, method, path, unused)];
+    if (!origin || !is_for_browsers(route)) {
         reply_problem(exchange, MHD_HTTP_FORBIDDEN,
                       origin ? "pages of other origins may not call this route"
                              : "this origin is not allowed; add it with --allow-origin");
@@ -48,8 +45,7 @@ bool cors_answer_preflight(Exchange *exchange, const char *path) {
 
 void cors_add_headers(Exchange *exchange) {
     Request *request = &exchange->request;
-    if (!*request->app->settings->allow_origin || !exchange->route ||
-        exchange->route->role > ROLE_TOKEN)
+    if (!*request->app->settings->allow_origin || !is_for_browsers(exchange->route))
         return;
     reply_header(request, "Vary", "Origin");
     const char *origin = allowed_origin(exchange);

@@ -24,14 +24,14 @@ struct Crew {
     pthread_t threads[];
 };
 
-void bench_init(Bench *bench, Metrics *metrics) {
-    *bench = (Bench){.rng = rng_new(g_random_int(), g_random_int()),
-                     .counters = metrics_add_thread(metrics)};
+void workspace_init(Workspace *workspace, Metrics *metrics) {
+    *workspace = (Workspace){.rng = rng_new(g_random_int(), g_random_int()),
+                             .counters = metrics_add_thread(metrics)};
 }
 
-void bench_clear(Bench *bench) {
-    arena_clear(&bench->arena);
-    memo_clear(&bench->memo);
+void workspace_clear(Workspace *workspace) {
+    arena_clear(&workspace->arena);
+    memo_clear(&workspace->memo);
 }
 
 // NULL once the crew is stopping and nothing is left.
@@ -47,15 +47,15 @@ static Exchange *take(Crew *crew) {
 static void *work(void *context) {
     Crew *crew = context;
     lower_thread_priority(LANES[crew->lane].priority);
-    Bench bench;
-    bench_init(&bench, crew->metrics);
+    Workspace workspace;
+    workspace_init(&workspace, crew->metrics);
     for (Exchange *exchange; (exchange = take(crew));) {
-        exchange_run(exchange, &bench);
+        exchange_run(exchange, &workspace);
         exchange_release(exchange);
         if (crew->lane != LANE_HEAVY)
-            arena_clear(&bench.arena); // seldom used, so not worth keeping warm
+            arena_clear(&workspace.arena); // seldom used, so not worth keeping warm
     }
-    bench_clear(&bench);
+    workspace_clear(&workspace);
     return NULL;
 }
 

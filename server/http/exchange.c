@@ -91,7 +91,7 @@ static enum MHD_Result send_reply(Exchange *exchange) {
     Request *request = &exchange->request;
     Loop *loop = exchange->loop;
     int64_t now = g_get_monotonic_time();
-    count_request(loop->bench.counters, exchange->route_index, exchange->status,
+    count_request(loop->workspace.counters, exchange->route_index, exchange->status,
                   now - exchange->arrived);
     log_if_notable(exchange, now - exchange->arrived);
 
@@ -147,12 +147,12 @@ const View *request_view(Request *request) {
     return exchange->view;
 }
 
-void exchange_run(Exchange *exchange, Bench *bench) {
+void exchange_run(Exchange *exchange, Workspace *workspace) {
     Request *request = &exchange->request;
-    request->arena = &bench->arena;
-    request->rng = &bench->rng;
-    request->memo = &bench->memo;
-    request->counters = bench->counters;
+    request->arena = &workspace->arena;
+    request->rng = &workspace->rng;
+    request->memo = &workspace->memo;
+    request->counters = workspace->counters;
     exchange->view = NULL;
     exchange->moving = false;
     Error error;
@@ -166,14 +166,14 @@ void exchange_run(Exchange *exchange, Bench *bench) {
         body_discard(exchange); // here, so that a loop never waits for a large file to be freed
         request_finish(request, succeeded ? NULL : &error);
     }
-    arena_reset(&bench->arena);
+    arena_reset(&workspace->arena);
 }
 
 static void dispatch(Exchange *exchange) {
     set_deadline(exchange, NO_DEADLINE);
     Lane lane = exchange->route->lane;
     if (lane == LANE_QUICK && exchange->received <= SMALL_BODY_BYTES) {
-        exchange_run(exchange, &exchange->loop->bench);
+        exchange_run(exchange, &exchange->loop->workspace);
         if (!exchange->moving)
             return;
     }

@@ -19,13 +19,13 @@ typedef struct {
     Rng rng;
     Memo memo;
     Counters *counters;
-} Bench;
+} Workspace;
 
 // One connection thread.
 typedef struct {
     alignas(64) Http *http; // no cache line is shared with another loop
     struct MHD_Daemon *daemon;
-    Bench bench;
+    Workspace workspace;
     int64_t date_second; // when `date` was written
     char date[32];
     atomic_size_t exchanges; // begun and not yet ended
@@ -102,7 +102,7 @@ void exchange_end(void *loop, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode why);
 
 // Runs the handler on this thread, and resumes the connection if it was suspended for that.
-void exchange_run(Exchange *exchange, Bench *bench);
+void exchange_run(Exchange *exchange, Workspace *workspace);
 
 // Resumes the connection, whose reply is made. Its loop may free the exchange at once.
 void exchange_hand_back(Exchange *exchange);
@@ -153,8 +153,8 @@ void stream_free(Stream *stream);
 
 // ---- crew.c: the threads of a lane, and its bounded queue
 
-void bench_init(Bench *bench, Metrics *metrics);
-void bench_clear(Bench *bench);
+void workspace_init(Workspace *workspace, Metrics *metrics);
+void workspace_clear(Workspace *workspace);
 Crew *crew_start(Http *http, Lane lane);
 void crew_stop(Crew *crew); // after it has run what is queued
 bool crew_has_room(Crew *crew, Error *error);

@@ -79,7 +79,7 @@ static Loop *loop_start(Http *http) {
     const Settings *settings = http->app->settings;
     Loop *loop = g_aligned_alloc0(1, sizeof *loop, alignof(Loop));
     loop->http = http;
-    bench_init(&loop->bench, http->app->metrics);
+    workspace_init(&loop->workspace, http->app->metrics);
     pthread_mutex_init(&loop->lock, NULL);
     // clang-format off
     loop->daemon = MHD_start_daemon(
@@ -102,7 +102,7 @@ static Loop *loop_start(Http *http) {
 static void loop_stop(Loop *loop) {
     MHD_stop_daemon(loop->daemon);
     pthread_mutex_destroy(&loop->lock);
-    bench_clear(&loop->bench);
+    workspace_clear(&loop->workspace);
     g_aligned_free(loop);
 }
 

@@ -1,4 +1,4 @@
-// A route is one row. Dispatch, permissions, limits, metric labels and a replica's refusal of
+// A route is one row. Dispatch, permissions, metric labels and a replica's refusal of
 // writes all read it. Each file of server/routes/ exports a table that ends with an empty row.
 #pragma once
 
@@ -34,8 +34,7 @@ typedef struct {
     Handler handler;
     Role role; // the least that may call it
     BodyKind body;
-    size_t body_limit; // of a JSON body, in bytes; 0 for MAX_BODY_BYTES
-    bool query;        // takes a query string, which is otherwise refused
-    bool writes;       // or needs the primary for another reason: a replica refuses it
+    bool query;  // takes a query string, which is otherwise refused
+    bool writes; // or needs the primary for another reason: a replica refuses it
     Lane lane;
 } Route;

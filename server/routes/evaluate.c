@@ -4,8 +4,6 @@
 #include "server/http/request.h"
 #include "server/jobs/worker.h"
 
-enum { MAX_TEST_BYTES = 8 << 20 };
-
 static bool add_test_event(Request *request, json_t *event, json_t *wish, Error *error) {
     Fields fields;
     const char *user = NULL, *item = NULL;
@@ -25,7 +23,7 @@ static bool start_evaluation(Request *request, Error *error) {
     if (test && !json_array_size(test))
         return error_set(
             error, ERROR_INVALID,
-            "\"test\" must be a list of one or more events, each with a user and an item");
+            "'test' must be a list of one or more events, each with a user and an item");
     json_auto_t *wish = json_copy(request->json);
     json_object_del(wish, "test");
     for (size_t i = 0; i < json_array_size(test); i++)
@@ -37,6 +35,6 @@ static bool start_evaluation(Request *request, Error *error) {
 
 const Route EVALUATE_ROUTES[] = {
     {"POST", "/admin/evaluate", start_evaluation, .role = ROLE_ADMIN, .body = BODY_OPTIONAL_JSON,
-     .body_limit = MAX_TEST_BYTES, .writes = true, .lane = LANE_WORKER},
+     .writes = true, .lane = LANE_WORKER},
     {0},
 };

@@ -7,8 +7,7 @@ static bool retrain(Request *request, Error *error) {
     return job && reply_json(request, 202, job);
 }
 
-static bool list_jobs(Request *request, Error *error) {
-    (void)error;
+static bool list_jobs(Request *request, Error *error G_GNUC_UNUSED) {
     return reply_json(request, 200, json_pack("{s:o}", "jobs", worker_jobs(request->app->worker)));
 }
 

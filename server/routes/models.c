@@ -32,8 +32,7 @@ static json_t *describe_model(const Model *model) {
                      list);
 }
 
-static bool list_models(Request *request, Error *error) {
-    (void)error;
+static bool list_models(Request *request, Error *error G_GNUC_UNUSED) {
     json_t *models = json_array();
     for (const Model *const *model = MODELS; *model; model++)
         json_array_append_new(models, describe_model(*model));

@@ -141,10 +141,10 @@ static bool write_items(const View *view, Sheet *sheet, Error *error) {
 }
 
 bool export_data(Live *live, ImportKind kind, FILE *out, Error *error) {
-    static bool (*const WRITERS[])(const View *, Sheet *,
-                                   Error *) = {[IMPORT_EVENTS] = write_events,
-                                               [IMPORT_ITEMS] = write_items,
-                                               [IMPORT_TRIPLES] = write_triples};
+    typedef bool (*Writer)(const View *view, Sheet *sheet, Error *error);
+    static const Writer WRITERS[] = {[IMPORT_EVENTS] = write_events,
+                                     [IMPORT_ITEMS] = write_items,
+                                     [IMPORT_TRIPLES] = write_triples};
     g_autoptr(Hold) hold = live_hold(live);
     g_auto(Sheet) sheet = sheet_new(out);
     return WRITERS[kind](hold_view(hold), &sheet, error) && sheet_flush(&sheet, error);

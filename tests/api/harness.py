@@ -28,6 +28,9 @@ API_KEY = "test-api-key-0123456789abcdef0123456"
 PATIENCE = 180
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 
+# A retrain that runs until it is stopped.
+ENDLESS = {"model": "lightkgcn", "options": {"epochs": 100000, "patience": 100000}}
+
 
 def environment(changes=None):
     """The test keys and none of the caller's own settings. A value of None unsets a variable."""

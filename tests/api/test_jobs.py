@@ -6,10 +6,8 @@ import resource
 import sqlite3
 
 import pytest
-from harness import wait_until
+from harness import ENDLESS, wait_until
 
-# Runs until it is stopped.
-ENDLESS = {"model": "lightkgcn", "options": {"epochs": 100000, "patience": 100000}}
 EAGER = ("--retrain-every", "1", "--retrain-quiet", "0")
 
 

@@ -67,6 +67,7 @@ def test_a_write_whose_headers_leave_no_room_to_reply_is_not_made(shared):
     shared.refused(404, "GET", "/items/padded")
     with Wire(shared) as wire:
         assert "30 KiB" in wire.head("GET", "/health", Padding="p" * 31_000).reply()[1]["detail"]
+    assert shared.metrics()['kgrec_requests_total{method="",route="other",status="431"}'] > 0
 
 
 @pytest.mark.parametrize("headers", [

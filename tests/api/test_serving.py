@@ -68,7 +68,8 @@ def test_a_flag_wins_over_its_variable(serve):
 def test_a_taken_address_or_database_is_refused(shared, tmp_path):
     taken = run("serve", "--listen", f"127.0.0.1:{shared.port}", cwd=tmp_path, status=1)
     assert "already in use" in taken.stderr and not list(tmp_path.iterdir())
-    assert str(shared.db) in shared.run("serve", "--listen", "127.0.0.1:0", status=1).stderr
+    held = shared.run("serve", "--listen", "127.0.0.1:0", status=1).stderr
+    assert str(shared.db) in held and not re.search("listening|\"ready", held)
     shared.post("/events", {"user": "u", "item": "i"})
 
 
@@ -105,7 +106,7 @@ def test_each_log_line_is_one_event(server):
     server.stop()
     events = [json.loads(line) for line in server.log.splitlines()]
     assert all({"time", "level", "message"} <= set(event) for event in events)
-    assert {"listening", "ready", "admin request", "stopped"} <= {e["message"] for e in events}
+    assert {"starting", "ready", "admin request", "stopped"} <= {e["message"] for e in events}
     assert "secret" not in server.log
 
 

@@ -6,9 +6,8 @@ import sqlite3
 import threading
 
 import pytest
-from harness import ids, wait_until
+from harness import ENDLESS, ids, wait_until
 from simulated import simulate
-from test_jobs import ENDLESS
 
 
 def stored(server):
