@@ -58,14 +58,15 @@ static bool create_file(const char *path, Error *error) {
     return true;
 }
 
-// The value of the last NAME=value line for `role`, or NULL.
-static const char *from_lines(char **lines, Role role) {
+// The value of the last NAME=value line for `role`. Shells read the file too, so it may be in
+// quotes; NULL when they are not closed. The caller frees it.
+static char *from_lines(char **lines, Role role) {
     g_autofree char *prefix = g_strconcat(VARIABLES[role], "=", NULL);
-    const char *value = NULL;
+    const char *value = "";
     for (char **line = lines; line && *line; line++)
         if (g_str_has_prefix(*line, prefix))
             value = *line + strlen(prefix);
-    return value;
+    return *value == '"' || *value == '\'' ? g_shell_unquote(value, NULL) : g_strdup(value);
 }
 
 static bool check_keys(const KeySet *set, Role role, const char *path, Error *error) {
@@ -101,8 +102,8 @@ bool keys_reload(Keys *keys, Error *error) {
     }
     g_autoptr(KeySet) set = g_new0(KeySet, 1);
     for (Role role = ROLE_API; role <= ROLE_ADMIN; role++) {
-        const char *list =
-            from_environment(role) ? from_environment(role) : from_lines(lines, role);
+        g_autofree char *list =
+            from_environment(role) ? g_strdup(from_environment(role)) : from_lines(lines, role);
         set->by_role[role] = g_strsplit(list ? list : "", ",", -1);
         if (!check_keys(set, role, keys->path, error))
             return false;

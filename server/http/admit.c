@@ -94,17 +94,25 @@ static bool identify_token(Exchange *exchange, const char *text, Error *error) {
                      (int)settings->token_rate);
 }
 
-static bool authorise(Exchange *exchange, Error *error) {
+// "" when there is none, as when a shell variable was not set.
+static const char *bearer_credential(const Exchange *exchange) {
     static const char SCHEME[] = "Bearer ";
+    const char *header = exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (!header || g_ascii_strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
+        return "";
+    header += strlen(SCHEME);
+    return header + strspn(header, " ");
+}
+
+static bool authorise(Exchange *exchange, Error *error) {
     Role needed = exchange->route->role;
     if (needed == ROLE_NOBODY)
         return true;
-    const char *header = exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!header || g_ascii_strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
+    const char *credential = bearer_credential(exchange);
+    if (!*credential)
         return error_set(error, ERROR_UNAUTHENTICATED,
-                         "send a credential in the header 'Authorization: Bearer ...'");
-    const char *credential = header + strlen(SCHEME);
-    credential += strspn(credential, " ");
+                         "send a credential in the header 'Authorization: Bearer ...'; by default "
+                         "the keys are in the file kgrec.db.keys");
 
     Caller *caller = &exchange->request.caller;
     caller->role = keys_role(exchange->request.app->keys, credential);

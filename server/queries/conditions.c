@@ -72,9 +72,11 @@ static bool add_condition(Conditions *conditions, Id field, size_t kind, const j
         return error_set(error, ERROR_INVALID,
                          "\"%s\" needs one number, or one time such as \"2024-03-01T14:30:00Z\"",
                          OPERATORS[kind]);
-    if (kind != ALL)
+    if (kind != ALL) {
         conditions->all[conditions->count++] = condition;
-    for (size_t i = 0; kind == ALL && i < condition.n_values; i++)
+        return true;
+    }
+    for (size_t i = 0; i < condition.n_values; i++)
         conditions->all[conditions->count++] = (Condition){field, TEST_IN, 1, &condition.values[i]};
     return true;
 }
@@ -109,6 +111,7 @@ bool read_filter(const Fields *body, const Caller *caller, const Desk *desk, Que
         return false;
     if (json_object_size(filter) == 0)
         return true;
+    // Each operator before ALL makes one condition for a field, and ALL makes one for each value.
     Conditions conditions = {
         .arena = desk->arena,
         .all = arena_new(desk->arena, Condition, ALL * MAX_FILTER_FIELDS + MAX_FILTER_VALUES)};

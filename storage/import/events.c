@@ -258,5 +258,5 @@ bool events_read_file(const char *path, EventSink sink, void *context, Error *er
     ImportOptions options = {.kind = IMPORT_EVENTS};
     g_autoptr(Scan) scan = scan_open(fileno(file), &options, (ImportWatcher){0}, error);
     return (scan && events_scan(scan, NULL, sink, context, error)) ||
-           error_prefix(error, "%s: ", path);
+           error_prefix(error, "%s, which is read with no options: ", path);
 }

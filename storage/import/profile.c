@@ -34,6 +34,11 @@ static bool is_yes_or_no(const char *text) {
     return false;
 }
 
+// WordPress exports "Home &amp; Garden", whose semicolon separates nothing.
+static bool has_html_entity(const char *text) {
+    return strstr(text, "&amp;") || strstr(text, "&gt;") || strstr(text, "&#");
+}
+
 // A list is as long as it likes: its first element speaks for it.
 static bool cell_describes(const char *text) {
     if (!list_is_bracketed(text) && !strchr(text, '|'))
@@ -59,7 +64,7 @@ void profile_add(Profile *profile, const Column *column, const char *text, bool 
     profile->shop_kinds += profile->shop_kinds == profile->filled && is_shop_kind(text);
     profile->bracketed += list_is_bracketed(text);
     profile->with_bar += strchr(text, '|') != NULL;
-    profile->with_semicolon += strchr(text, ';') != NULL;
+    profile->with_semicolon += strchr(text, ';') && !has_html_entity(text);
     profile->with_comma += strchr(text, ',') != NULL;
     if (++profile->filled <= ALL_PARSED)
         parse_cell(profile, column, text, 1);

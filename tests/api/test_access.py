@@ -44,6 +44,10 @@ def test_a_near_miss_is_no_key(shared, key):
     shared.refused(401, "GET", "/admin/stats", key=key)
 
 
+def test_an_unset_variable_gets_a_hint(shared):
+    assert "kgrec.db.keys" in shared.refused(401, "POST", "/recommend", {}, key=" ")
+
+
 def test_the_first_start_makes_private_keys_and_they_rotate(serve):
     server = serve(env=NO_KEYS)
     path = server.db.with_name("kgrec.db.keys")
@@ -63,7 +67,7 @@ def test_the_first_start_makes_private_keys_and_they_rotate(serve):
         return [server.request("POST", "/events", {"user": "u", **CLICK}, key=key).status == 200
                 for key in (old, mint_token("u", old), API_KEY, mint_token("u", API_KEY))]
 
-    rewrite(f"KGREC_API_KEY={API_KEY}, {old}\nKGREC_ADMIN_KEY={admin}\n", "keys reloaded")
+    rewrite(f"KGREC_API_KEY='{API_KEY}, {old}'\nKGREC_ADMIN_KEY={admin}\n", "keys reloaded")
     assert accepted() == [True, True, True, True]
     minted = server.post("/tokens", {"user": "u"}, key=old)["token"]
     rewrite("KGREC_API_KEY=\n", "keys not reloaded")

@@ -207,6 +207,12 @@ def test_json_numbers_that_become_text_are_spelled_as_typed(server):
     assert item(server, 1)["attributes"] == {"size": "9.3", "tags": ["0.1"]}
 
 
+def test_an_html_entity_splits_no_list(server):
+    server.upload("items", "id,Categories,Brand\na,Home &amp; Garden,Ben &amp; Co\n")
+    assert item(server, "a")["attributes"] == \
+        {"categories": ["Home &amp; Garden"], "brand": "Ben &amp; Co"}
+
+
 def test_a_price_may_name_its_currency(server):
     server.upload("items", "id\tprice\tpaper\na\t15.00 USD\t500 GSM\nb\t9,50 EUR\t80 GSM\n")
     assert item(server, "a")["attributes"] == {"price": 15, "paper": "500 GSM"}
