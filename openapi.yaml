@@ -1406,6 +1406,7 @@ components:
               epoch: {type: integer}
               loss: {type: number, nullable: true}
               validation: {type: number, nullable: true}
+              seconds: {type: number, description: "Of learning since the last point, without validation."}
         activated: {type: boolean, description: The new version became the active one.}
         version: *version
         model: *model

@@ -100,3 +100,7 @@ char *time_format(Time time, char text[TIME_TEXT_SIZE]) {
     g_strlcpy(text + length, "Z", TIME_TEXT_SIZE - length);
     return text;
 }
+
+double seconds_since(int64_t began) {
+    return (double)(g_get_monotonic_time() - began) / SECOND;
+}

@@ -16,6 +16,9 @@ bool time_parse_format(const char *text, const char *format, Time *time);
 // False outside the years 1000 to 9999, which is where Unix milliseconds land.
 bool time_from_seconds(double seconds, Time *time);
 
+// `began` is from g_get_monotonic_time().
+double seconds_since(int64_t began);
+
 // Writes RFC 3339 in UTC, with a fraction only where there is one. Returns `text`.
 enum { TIME_TEXT_SIZE = 32 };
 char *time_format(Time time, char text[TIME_TEXT_SIZE]);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/times.h"
 #include "core/learn/exam.h"
 #include "core/learn/examinee.h"
 #include "core/learn/train.h"
@@ -259,7 +260,7 @@ static bool sit(const Contest *contest, const Exam *exam, const Trained *trained
 static bool examine(Contest *contest, Contestant *contestant, Marks *marks, Error *error) {
     int64_t started = g_get_monotonic_time();
     g_autoptr(Trained) trained = train_contestant(contest, contestant, "", error);
-    contestant->seconds = (double)(g_get_monotonic_time() - started) / SECOND;
+    contestant->seconds = seconds_since(started);
     g_auto(Marks) of_new = {0};
     if (!trained || !sit(contest, &contest->exam, trained, marks, error) ||
         !sit(contest, &contest->exam_new, trained, &of_new, error))

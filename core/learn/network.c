@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "core/base/times.h"
 #include "core/learn/exam.h"
 #include "core/learn/learner.h"
 
@@ -117,18 +118,19 @@ static bool validate(Study *study, double *ndcg, double *merit, Error *error) {
         return false;
     *ndcg = estimate_mean(marks.ndcg, study->exam.n_users).mean;
     *merit = *ndcg + outcomes_auc(marks.outcomes, marks.n_outcomes);
-    learner->check_seconds = (double)(g_get_monotonic_time() - began) / SECOND;
+    learner->check_seconds = seconds_since(began);
     return true;
 }
 
-static bool review_round(Study *study, Error *error) {
+static bool review_round(Study *study, int64_t began, Error *error) {
     Course *course = &study->course;
+    double seconds = seconds_since(began);
     double ndcg, merit;
     if (!validate(study, &ndcg, &merit, error))
         return false;
     watch_report(course->learner->lesson.watch,
                  (Progress){course->stage, course->fraction, (unsigned)ceil(course->epochs),
-                            course->loss / fmax((double)course->taken, 1), ndcg});
+                            course->loss / fmax((double)course->taken, 1), ndcg, seconds});
     course->loss = 0;
     course->taken = 0;
 
@@ -159,6 +161,7 @@ static bool run_rounds(Study *study, Error *error) {
 
     for (bool late = false; !late && course->epochs < most;) {
         double end = fmin((double)++study->rounds * length, most);
+        int64_t began = g_get_monotonic_time();
         while (!late && course->epochs < end) {
             // Nobody knows when the gains will stop, so the fraction only approaches its end.
             double rounds = course->epochs / length;
@@ -171,7 +174,7 @@ static bool run_rounds(Study *study, Error *error) {
                 return false;
             late = watch_time_is_up(lesson->watch, study->reserve);
         }
-        if (!review_round(study, error))
+        if (!review_round(study, began, error))
             return false;
         if ((double)study->rounds_without_gain >= patience)
             break;

@@ -129,6 +129,14 @@ static size_t take_negatives(const Sampler *sampler, const Group *group, size_t 
     return count;
 }
 
+// Drawing negatives searches this list. A long one would cost more to fetch than to search.
+static void prefetch_liked(const Sampler *sampler, Id user) {
+    enum { PER_LINE = 16, LINES = 16 };
+    size_t count = rows_length(&sampler->liked, user);
+    for (size_t i = 0; i < count; i += MAX(PER_LINE, count / LINES))
+        __builtin_prefetch(rows_at(&sampler->liked, user) + i);
+}
+
 Batch sampler_batch(const Sampler *sampler, const Group *groups, size_t count, size_t negatives,
                     bool shared, Rng *rng, Arena *arena) {
     size_t room = count * negatives;
@@ -152,6 +160,8 @@ Batch sampler_batch(const Sampler *sampler, const Group *groups, size_t count, s
     size_t pairs = 0;
     for (Id run = 0; run < count; run++) {
         const Group *group = &groups[run];
+        if (run + 2 < count)
+            prefetch_liked(sampler, group[2].user);
         size_t drawn = take_negatives(sampler, group, negatives, shared ? &common : NULL, rng,
                                       items + pairs + group->count);
         float share = 1 / (float)(1 + drawn), negative_share = share * (float)group->count;

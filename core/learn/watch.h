@@ -11,6 +11,7 @@ typedef struct {
     double fraction;   // of the whole job, from 0 to 1
     unsigned epoch;    // from 1; 0 when this is no point of a learning curve
     double loss, validation;
+    double seconds; // of learning since the last point, without its validation
 } Progress;
 
 typedef struct {

@@ -94,17 +94,20 @@ VECTORISED Tensor *tape_mix(Tape *tape, Picks base, Picks terms, Tensor *weights
                             const uint32_t *start, size_t runs) {
     size_t size = terms.from->columns;
     Tensor *out = tape_tensor(tape, runs, size);
-    memset(out->values, 0, tensor_size(out) * sizeof(float));
     for (size_t run = 0; run < runs; run++) {
         float *sum = tensor_row(out, run);
         if (base.from) {
             prefetch_ahead(base, run, runs);
-            vector_add(sum, 1, picked_row(base, run), size);
+            memcpy(sum, picked_row(base, run), size * sizeof(float));
+        } else {
+            memset(sum, 0, size * sizeof(float));
         }
-        for (size_t j = start[run]; j < start[run + 1]; j++) {
+        size_t first = start[run];
+        for (size_t j = first; j < start[run + 1]; j++)
             prefetch_ahead(terms, j, start[runs]);
-            vector_add(sum, weights->values[j], picked_row(terms, j), size);
-        }
+        vector_add_rows(sum, tensor_row(terms.from, terms.ids ? 0 : first),
+                        terms.ids ? terms.ids + first : NULL, weights->values + first,
+                        start[run + 1] - first, size);
     }
     TAPE_RECORD(tape, mix_backward, Mix, base, terms, weights, out, start);
     return out;

@@ -3,12 +3,14 @@
 #include <assert.h>
 #include <math.h>
 
+#include "core/base/pages.h"
 #include "core/math/vector.h"
 
 // A short memory for squares suits rows that few steps touch.
 static const float MEAN_DECAY = 0.9F, SQUARE_DECAY = 0.99F, EPSILON = 1e-8F;
 
-enum { CACHE_LINE = 64 };
+// The rows of a step are scattered, so the update asks for each this many turns early.
+enum { LOOK_AHEAD = 4 };
 
 Parameter *parameters_add(Parameters *parameters, Parameter shape) {
     assert(parameters->count < MAX_PARAMETERS);
@@ -16,8 +18,8 @@ Parameter *parameters_add(Parameters *parameters, Parameter shape) {
     shape.name = g_strdup(shape.name);
     shape.pace = shape.pace != 0 ? shape.pace : 1;
     shape.index = parameters->count;
-    shape.values = g_aligned_alloc0(size + 1, sizeof(float), CACHE_LINE);
-    shape.moments = g_aligned_alloc0(2 * size + 1, sizeof(float), CACHE_LINE);
+    shape.values = pages_alloc0(size, sizeof(float));
+    shape.moments = pages_alloc0(2 * size, sizeof(float));
     float width = shape.spread * sqrtf(12); // of a uniform distribution with that deviation
     for (size_t i = 0; i < size && width != 0; i++)
         shape.values[i] = width * (rng_uniform(&parameters->rng) - 0.5F);
@@ -44,7 +46,7 @@ Gradients *gradients_new(const Parameters *parameters) {
             .columns = (uint32_t)columns,
             .places = g_new0(uint32_t, rows),
             .rows = g_new(Id, rows),
-            .values = g_aligned_alloc(rows * columns + 1, sizeof(float), CACHE_LINE),
+            .values = pages_alloc(rows * columns, sizeof(float)),
             .penalties = g_new(float, rows),
         };
     }
@@ -96,37 +98,78 @@ INLINE void adam(float *restrict values, float *restrict moments, const float *r
     }
 }
 
-// The first shard that touched a row collects the later ones' gradients and updates it.
-INLINE void update_row(const Update *update, const Parameter *parameter, size_t shard,
-                       uint32_t place) {
-    const Gradient *own = &update->shards[shard]->all[parameter->index];
-    size_t row = own->rows[place], size = parameter->columns;
+// One parameter's gradients, by shard.
+typedef struct {
+    const Parameter *parameter;
+    size_t n_shards;
+    const Gradient **shards;
+} Shares;
+
+// A row is updated once, in the turn of the first shard that touched it.
+INLINE bool comes_first(Shares shares, size_t shard, Id row) {
     for (size_t earlier = 0; earlier < shard; earlier++)
-        if (update->shards[earlier]->all[parameter->index].places[row])
-            return;
-    float *grads = own->values + place * size;
-    float penalty = own->penalties[place];
-    for (size_t later = shard + 1; later < update->n_shards; later++) {
-        const Gradient *other = &update->shards[later]->all[parameter->index];
-        if (!other->places[row])
+        if (shares.shards[earlier]->places[row])
+            return false;
+    return true;
+}
+
+INLINE void prefetch_row(Shares shares, size_t first_shard, size_t row) {
+    size_t size = shares.parameter->columns;
+    vector_prefetch(shares.parameter->values + row * size, size);
+    vector_prefetch(shares.parameter->moments + 2 * row * size, 2 * size);
+    for (size_t shard = first_shard; shard < shares.n_shards; shard++) {
+        const Gradient *gradient = shares.shards[shard];
+        if (gradient->places[row])
+            vector_prefetch(gradient->values + (gradient->places[row] - 1) * size, size);
+    }
+}
+
+INLINE void update_row(const Update *update, Shares shares, size_t first_shard, size_t row) {
+    const Parameter *parameter = shares.parameter;
+    size_t size = parameter->columns;
+    float *grads = NULL, penalty = 0;
+    for (size_t shard = first_shard; shard < shares.n_shards; shard++) {
+        const Gradient *gradient = shares.shards[shard];
+        if (!gradient->places[row])
             continue;
-        vector_add(grads, 1, other->values + (other->places[row] - 1) * size, size);
-        penalty += other->penalties[other->places[row] - 1];
+        size_t place = gradient->places[row] - 1;
+        penalty += gradient->penalties[place];
+        if (grads)
+            vector_add(grads, 1, gradient->values + place * size, size);
+        else
+            grads = gradient->values + place * size;
     }
     adam(parameter->values + row * size, parameter->moments + 2 * row * size, grads, size,
          penalty * update->regularisation, update->rate * parameter->pace);
 }
 
+INLINE void update_slice(const Update *update, Shares shares, size_t shard, size_t part,
+                         Arena *scratch) {
+    const Gradient *own = shares.shards[shard];
+    size_t first = own->count * part / update->n_parts, count = 0;
+    size_t end = own->count * (part + 1) / update->n_parts;
+    Id *rows = arena_new(scratch, Id, end - first);
+    for (size_t place = first; place < end; place++) {
+        rows[count] = own->rows[place];
+        count += comes_first(shares, shard, own->rows[place]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count)
+            prefetch_row(shares, shard, rows[i + LOOK_AHEAD]);
+        update_row(update, shares, shard, rows[i]);
+    }
+}
+
 // A part takes the same slice of every shard's rows. No two parts write to one row.
-VECTORISED static void update_part(void *context, size_t part, Arena *scratch G_GNUC_UNUSED) {
+VECTORISED static void update_part(void *context, size_t part, Arena *scratch) {
     const Update *update = context;
+    const Gradient **shards = arena_new(scratch, const Gradient *, update->n_shards);
     for (size_t i = 0; i < update->parameters->count; i++) {
-        for (size_t shard = 0; shard < update->n_shards; shard++) {
-            size_t count = update->shards[shard]->all[i].count;
-            size_t end = count * (part + 1) / update->n_parts;
-            for (size_t place = count * part / update->n_parts; place < end; place++)
-                update_row(update, &update->parameters->all[i], shard, (uint32_t)place);
-        }
+        for (size_t shard = 0; shard < update->n_shards; shard++)
+            shards[shard] = &update->shards[shard]->all[i];
+        Shares shares = {&update->parameters->all[i], update->n_shards, shards};
+        for (size_t shard = 0; shard < update->n_shards; shard++)
+            update_slice(update, shares, shard, part, scratch);
     }
 }
 

@@ -42,13 +42,9 @@ VECTORISED static void multiply_run(void *context, size_t run, G_GNUC_UNUSED Are
     const Rows *rows = &work->matrix->rows;
     size_t width = work->width;
     for (Id row = run_start(rows->count, run); row < run_start(rows->count, run + 1); row++) {
-        float *restrict sum = memset(work->product + row * width, 0, width * sizeof(float));
-        for (uint32_t at = rows->start[row]; at < rows->start[row + 1]; at++) {
-            const float *restrict term = work->dense + rows->ids[at] * width;
-            float value = work->matrix->values[at];
-            for (size_t i = 0; i < width; i++)
-                sum[i] += value * term[i];
-        }
+        float *sum = memset(work->product + row * width, 0, width * sizeof(float));
+        vector_add_rows(sum, work->dense, rows_at(rows, row),
+                        sparse_matrix_values(work->matrix, row), rows_length(rows, row), width);
     }
 }
 

@@ -23,13 +23,27 @@ Tally tally_new(uint32_t limit, size_t channels, size_t usual, size_t most, Aren
     return tally;
 }
 
+// Reading a few sums before writing any spares the processor its guess at whether they overlap.
+INLINE void add_in_place(float *sums, const Id *ids, const float *values, size_t count,
+                         float factor) {
+    enum { AT_ONCE = 8 };
+    size_t i = 0;
+    for (; i + AT_ONCE <= count; i += AT_ONCE) {
+        float added[AT_ONCE];
+        for (size_t k = 0; k < AT_ONCE; k++)
+            added[k] = sums[ids[i + k]] + factor * values[i + k];
+        for (size_t k = 0; k < AT_ONCE; k++)
+            sums[ids[i + k]] = added[k];
+    }
+    for (; i < count; i++)
+        sums[ids[i]] += factor * values[i];
+}
+
 void tally_add(Tally *tally, size_t channel, const Id *ids, const float *values, size_t count,
                float factor) {
     float *restrict sums = tally_sums(tally, channel);
     if (!tally->slots) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            sums[ids[i]] += factor * values[i];
+        add_in_place(sums, ids, values, count, factor);
         return;
     }
     uint32_t *restrict slots = tally->slots, used = tally->count;

@@ -17,7 +17,7 @@ typedef struct {
 // For ids below `limit`. Up to `most` values may be added in all, and `usual` will be.
 Tally tally_new(uint32_t limit, size_t channels, size_t usual, size_t most, Arena *arena);
 
-// Adds `factor` times each value.
+// Adds `factor` times each value. No id occurs twice in one call.
 void tally_add(Tally *tally, size_t channel, const Id *ids, const float *values, size_t count,
                float factor);
 

@@ -23,6 +23,7 @@ enum { LANES = 8 };
 enum { LANES = 4 };
 #endif
 typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4)));
+typedef float Four __attribute__((vector_size(4 * sizeof(float))));
 
 INLINE float vector_dot(const float *a, const float *b, size_t size) {
     Lanes even = {0}, odd = {0};
@@ -31,10 +32,14 @@ INLINE float vector_dot(const float *a, const float *b, size_t size) {
         even += *(const Lanes *)(a + i) * *(const Lanes *)(b + i);
         odd += *(const Lanes *)(a + i + LANES) * *(const Lanes *)(b + i + LANES);
     }
-    even += odd;
-    float sum = 0;
-    for (size_t lane = 0; lane < LANES; lane += 4)
-        sum += (even[lane] + even[lane + 2]) + (even[lane + 1] + even[lane + 3]);
+    const union {
+        Lanes all;
+        Four fours[LANES / 4];
+    } sums = {even + odd};
+    Four four = sums.fours[0];
+    for (size_t k = 1; k < LANES / 4; k++)
+        four += sums.fours[k];
+    float sum = (four[0] + four[2]) + (four[1] + four[3]);
     for (; i < size; i++)
         sum += a[i] * b[i];
     return sum;
@@ -56,6 +61,27 @@ INLINE void vector_add(float *sum, float scale, const float *x, size_t size) {
         *(Lanes *)(sum + i) += scale * *(const Lanes *)(x + i);
     for (; i < size; i++)
         sum[i] += scale * x[i];
+}
+
+// sum += Σ weights[j] · row ids[j] of matrix[][size], with the sums kept in registers. NULL `ids`
+// stands for 0, 1, 2, ...
+INLINE void vector_add_rows(float *sum, const float *matrix, const Id *ids, const float *weights,
+                            size_t count, size_t size) {
+    enum { WIDTH = 4 };
+    size_t i = 0;
+    for (; i + (size_t)WIDTH * LANES <= size; i += (size_t)WIDTH * LANES) {
+        Lanes sums[WIDTH];
+        for (size_t k = 0; k < WIDTH; k++)
+            sums[k] = ((Lanes *)(sum + i))[k];
+        for (size_t j = 0; j < count; j++)
+            for (size_t k = 0; k < WIDTH; k++)
+                sums[k] +=
+                    weights[j] * ((const Lanes *)(matrix + (ids ? ids[j] : j) * size + i))[k];
+        for (size_t k = 0; k < WIDTH; k++)
+            ((Lanes *)(sum + i))[k] = sums[k];
+    }
+    for (size_t j = 0; j < count && i < size; j++)
+        vector_add(sum + i, weights[j], matrix + (ids ? ids[j] : j) * size + i, size - i);
 }
 
 // Starts to bring the values into the cache.
@@ -81,12 +107,23 @@ INLINE float fast_exp(float x) {
     return power * (1 + r * (1 + r * (0.5F + r * tail)));
 }
 
-INLINE float fast_sigmoid(float x) {
-    return 1 / (1 + fast_exp(-x));
+// Within 10^-6: a ratio of polynomials, fitted for the least greatest error up to 7.5.
+INLINE float fast_tanh(float x) {
+    // Magnitudes order as their bits do, and a minimum of integers is one instruction.
+    const union {
+        float value;
+        int32_t bits;
+    } limit = {7.5F}, given = {fabsf(x)},
+      clamped = {.bits = given.bits < limit.bits ? given.bits : limit.bits};
+    float s = clamped.value * clamped.value;
+    float above = 0.999999632F + s * (0.129582504F + s * (2.98688411e-3F + s * 1.18372201e-5F));
+    float below =
+        1 + s * (0.462914428F + s * (0.02395994F + s * (2.43858764e-4F + s * 2.59442496e-7F)));
+    return copysignf(clamped.value, x) * above / below;
 }
 
-INLINE float fast_tanh(float x) {
-    return 2 * fast_sigmoid(2 * x) - 1;
+INLINE float fast_sigmoid(float x) {
+    return 0.5F + 0.5F * fast_tanh(0.5F * x);
 }
 
 // Each works in place.

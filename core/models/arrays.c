@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { CACHE_LINE = 64 };
+#include "core/base/pages.h"
 
 static Array *append(Arrays *arrays, Array *array) {
     arrays->all = g_renew(Array *, arrays->all, arrays->count + 1);
@@ -13,9 +13,9 @@ static Array *add(Arrays *arrays, const char *name, Array shape, const void *val
     Array *array = g_memdup2(&shape, sizeof shape);
     size_t length = array_length(array);
     array->name = g_strdup(name);
-    array->values = g_aligned_alloc0(length + 1, sizeof(float), CACHE_LINE);
-    if (values)
-        memcpy(array->values, values, length * sizeof(float));
+    array->values = values
+                        ? memcpy(pages_alloc(length, sizeof(float)), values, length * sizeof(float))
+                        : pages_alloc0(length, sizeof(float));
     return append(arrays, array);
 }
 

@@ -7,7 +7,7 @@
 #include "core/rank/dot_index.h"
 
 // The leaves of the trees that are computed together, so that they stay in the cache.
-enum { LEAVES_AT_ONCE = 2048 };
+enum { LEAVES_AT_ONCE = 1024 };
 
 const char *const AGGREGATOR_NAMES[] = {"sum", "concat", "neighbours", NULL};
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "core/base/rng.h"
+#include "core/math/tally.h"
 #include "core/rank/top.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
     WINDOW = 500,           // likes that are read of one history
     TOTAL_BUDGET = 1 << 29, // likes read, over all items
     SMALLEST_BUDGET = 2000, // for one item
+    LARGEST_BUDGET = 100000,
     PARTS = 64,
 };
 
@@ -22,16 +24,11 @@ typedef struct {
     size_t budget;
     Scored **found;   // by part: its items' companions, end to end
     uint32_t *counts; // by item
+    float ones[WINDOW];
 } Work;
 
-typedef struct {
-    uint32_t *shared; // by item: how many of the fans read so far like it
-    Id *met;          // the items whose count is not zero
-    size_t n_met;
-} Overlap;
-
-// Returns how many of the item's fans were read.
-static size_t count_overlap(const Work *work, Id item, Overlap *overlap, Arena *scratch) {
+// Counts, for every other item, the fans who like that too. Returns how many fans were read.
+static size_t count_overlap(const Work *work, Id item, Tally *overlap, Arena *scratch) {
     const Dataset *data = work->data;
     uint32_t n_fans = rows_length(&data->fans, item), n_read = 0;
     Id *fans = arena_copy(scratch, rows_at(&data->fans, item), n_fans, sizeof(Id));
@@ -42,31 +39,27 @@ static size_t count_overlap(const Work *work, Id item, Overlap *overlap, Arena *
         fans[drawn] = fans[n_read];
         uint32_t length = rows_length(&data->likes, fan), window = MIN(length, WINDOW);
         const Id *likes = rows_at(&data->likes, fan) + rng_below(&rng, length - window + 1);
-        for (size_t i = 0; i < window; i++) {
-            overlap->met[overlap->n_met] = likes[i];
-            overlap->n_met += overlap->shared[likes[i]]++ == 0;
-        }
+        tally_add(overlap, 0, likes, work->ones, window, 1);
         spent += window;
     }
     return n_read;
 }
 
-static void append_companions(const Work *work, Id item, Overlap *overlap, GArray *found,
+static void append_companions(const Work *work, Id item, Tally *overlap, GArray *found,
                               Arena *scratch) {
     const Rows *fans = &work->data->fans;
     float n_read = (float)count_overlap(work, item, overlap, scratch);
     float n_fans = (float)rows_length(fans, item);
     Top top = top_new(MOST_COMPANIONS, (Mask){0}, scratch);
-    for (size_t i = 0; i < overlap->n_met; i++) {
-        Id other = overlap->met[i];
-        float shared = (float)overlap->shared[other];
-        overlap->shared[other] = 0;
+    for (uint32_t slot = 0; slot < overlap->count; slot++) {
+        Id other = tally_id(overlap, slot);
+        float shared = overlap->sums[slot];
         if (shared < FEWEST_PEOPLE || other == item)
             continue;
         float cosine = shared / n_read * sqrtf(n_fans / (float)rows_length(fans, other));
         top_offer(&top, other, MIN(cosine, 1) * shared / (shared + SHRINKAGE));
     }
-    overlap->n_met = 0;
+    tally_reset(overlap);
     work->counts[item] = (uint32_t)top.count;
     g_array_append_vals(found, top_finish(&top), (guint)top.count);
 }
@@ -75,8 +68,9 @@ static void append_companions(const Work *work, Id item, Overlap *overlap, GArra
 static void find_part(void *context, size_t part, Arena *scratch) {
     const Work *work = context;
     uint32_t n_items = work->data->n_items;
-    Overlap overlap = {.shared = arena_new0(scratch, uint32_t, n_items),
-                       .met = arena_new(scratch, Id, (size_t)n_items + 1)};
+    size_t likes = rows_total(&work->data->likes);
+    size_t usual = likes / n_items * (likes / work->data->n_users);
+    Tally overlap = tally_new(n_items, 1, MIN(usual, work->budget), n_items, scratch);
     GArray *found = g_array_new(false, false, sizeof(Scored));
     for (Id item = (Id)part; item < n_items; item += PARTS) {
         ArenaMark mark = arena_mark(scratch);
@@ -90,7 +84,10 @@ void companions_add(const Dataset *data, Pool *pool, Arrays *arrays) {
     uint32_t n_items = data->n_items;
     g_autofree uint32_t *start = g_new0(uint32_t, (size_t)n_items + 1);
     Scored *found[PARTS];
-    Work work = {data, MAX(TOTAL_BUDGET / MAX(n_items, 1), SMALLEST_BUDGET), found, start + 1};
+    size_t budget = CLAMP(TOTAL_BUDGET / MAX(n_items, 1), SMALLEST_BUDGET, LARGEST_BUDGET);
+    Work work = {data, budget, found, start + 1, {0}};
+    for (size_t i = 0; i < WINDOW; i++)
+        work.ones[i] = 1;
     pool_run(pool, PARTS, find_part, &work);
     for (Id item = 0; item < n_items; item++)
         start[item + 1] += start[item];

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/pages.h"
 #include "core/math/vector.h"
 #include "core/rank/dot_scan.h"
 
@@ -113,7 +114,7 @@ DotIndex *dot_index_new(const float *vectors, const float *biases, size_t count,
         .blocks = g_new0(Block, n_blocks),
         .items = g_new(Id, count),
         .sorted_biases = g_new0(float, (biases ? n_blocks : 1) * SCAN_BLOCK),
-        .codes = g_aligned_alloc(n_blocks * n_pairs + 1, (size_t)2 * SCAN_BLOCK, 64),
+        .codes = pages_alloc(n_blocks * n_pairs, (size_t)2 * SCAN_BLOCK),
     };
     g_autofree Scored *by_length = g_new(Scored, count + 1);
     for (Id item = 0; item < count; item++)
@@ -137,7 +138,8 @@ void dot_index_free(DotIndex *index) {
 }
 
 // Never inlined, so that every caller sums in the same order.
-G_GNUC_NO_INLINE static float exact_score(const DotIndex *index, const float *query, Id item) {
+G_GNUC_NO_INLINE VECTORISED static float exact_score(const DotIndex *index, const float *query,
+                                                     Id item) {
     float bias = index->biases ? index->biases[item] : 0;
     return vector_dot(query, vector_of(index, item), index->size) + bias;
 }

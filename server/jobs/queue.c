@@ -224,10 +224,11 @@ void queue_report(Queue *queue, json_int_t id, const Progress *progress) {
         json_object_set_new(record, "curve", json_array());
     json_t *curve = json_object_get(record, "curve");
     if (progress->epoch && json_array_size(curve) < MAX_CURVE_POINTS)
-        json_array_append_new(curve,
-                              json_pack("{s:s, s:i, s:o, s:o}", "stage", progress->stage, "epoch",
-                                        progress->epoch, "loss", figure_to_json(progress->loss),
-                                        "validation", figure_to_json(progress->validation)));
+        json_array_append_new(curve, json_pack("{s:s, s:i, s:o, s:o, s:o}", "stage",
+                                               progress->stage, "epoch", progress->epoch, "loss",
+                                               figure_to_json(progress->loss), "validation",
+                                               figure_to_json(progress->validation), "seconds",
+                                               figure_to_json(progress->seconds)));
     pthread_mutex_unlock(&queue->lock);
 }
 

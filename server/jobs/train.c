@@ -1,6 +1,7 @@
 // The job that trains a model and publishes it. A failure at any step leaves the old one serving.
 #include "core/learn/train.h"
 
+#include "core/base/times.h"
 #include "server/jobs/gate.h"
 #include "server/jobs/job.h"
 #include "server/jobs/record.h"
@@ -54,8 +55,7 @@ static json_t *learn(Job *job, Arrays *arrays, Error *error) {
                   data_to_json(data, &job->counts), "calibration",
                   calibration.on_impressions ? "impressions" : "sampled", "metrics",
                   validation_to_json(&validation), "notes", job->watch->notes, "ran_out_of_time",
-                  job->watch->ran_out_of_time, "seconds",
-                  figure_to_json((double)(g_get_monotonic_time() - started) / SECOND));
+                  job->watch->ran_out_of_time, "seconds", figure_to_json(seconds_since(started)));
     record_set_now(record, "created");
     return record;
 }

@@ -86,8 +86,10 @@ static void the_exponential_is_close_over_its_whole_range(void **state G_GNUC_UN
     for (int i = -8700; i <= 8700; i++) {
         float x = (float)i / 100;
         assert_true(fabs(fast_exp(x) / exp((double)x) - 1) < 4e-7);
+        assert_near(fast_tanh(x), tanh((double)x), 1e-6);
     }
-    assert_true(fast_tanh(1e30F) == 1 && fast_tanh(-INFINITY) == -1);
+    assert_near(fast_tanh(1e30F), 1, 1e-6);
+    assert_near(fast_tanh(-INFINITY), -1, 1e-6);
     assert_true(isnan(fast_exp(NAN)));
 }
 

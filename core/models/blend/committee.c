@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/times.h"
 #include "core/learn/exam.h"
 #include "core/models/blend/blender.h"
 #include "core/models/ease.h"
@@ -46,7 +47,7 @@ static bool fit_members(Committee *committee, const Dataset *data, Error *error)
                  !member->fit(&material, arrays, error))
             return false;
     }
-    committee->fit_seconds = (double)(g_get_monotonic_time() - started) / SECOND;
+    committee->fit_seconds = seconds_since(started);
     return true;
 }
 
