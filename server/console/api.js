@@ -5,14 +5,17 @@ const KEY = "kgrec-admin-key";
 
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
 
-/** @param {string} key */
-export const keepKey = (key) => sessionStorage.setItem(KEY, key);
+/** Fires `change` when the key is forgotten. */
+export const session = new EventTarget();
 
-export const forgetKey = () => sessionStorage.removeItem(KEY);
+export function signOut() {
+  sessionStorage.removeItem(KEY);
+  session.dispatchEvent(new Event("change"));
+}
 
-const authorization = () => `Bearer ${sessionStorage.getItem(KEY)}`;
+const authorization = (key = sessionStorage.getItem(KEY)) => `Bearer ${key}`;
 
-export class Problem extends Error {
+class Problem extends Error {
   /**
    * @param {number} status 0 when there was no reply
    * @param {string} body
@@ -28,6 +31,23 @@ export class Problem extends Error {
   }
 }
 
+/** @param {string} path @param {RequestInit} request */
+const reach = (path, request) => fetch(`.${path}`, request).catch((error) => {
+  throw request.signal?.aborted ? error : new Problem(0);
+});
+
+/**
+ * Keeps a key if the server takes it for the admin's.
+ * @param {string} key
+ */
+export async function signIn(key) {
+  const refusal = new Error("That is not this server's admin key.");
+  if (/[^ -~]/.test(key)) throw refusal; // no header can carry it
+  const response = await reach("/admin/jobs", { headers: { Authorization: authorization(key) } });
+  if (response.status === 401 || response.status === 403) throw refusal;
+  sessionStorage.setItem(KEY, key);
+}
+
 /**
  * @param {string} method
  * @param {string} path
@@ -36,10 +56,8 @@ export class Problem extends Error {
  */
 export async function send(method, path, body, signal) {
   const headers = { Authorization: authorization(), "Content-Type": "application/json" };
-  const request = new Request(`.${path}`, { method, headers, signal, body: JSON.stringify(body) });
-  const response = await fetch(request).catch((error) => {
-    throw signal?.aborted ? error : new Problem(0);
-  });
+  const response = await reach(path, { method, headers, signal, body: JSON.stringify(body) });
+  if (response.status === 401 && hasKey()) signOut(); // the server's key has changed
   if (!response.ok) throw new Problem(response.status, await response.text());
   return response;
 }
@@ -49,6 +67,12 @@ export const call = async (...request) => (await send(...request)).json();
 
 /** @param {string} path @param {AbortSignal} [signal] */
 export const get = (path, signal) => call("GET", path, undefined, signal);
+
+/** @param {AbortSignal} signal @returns {Promise<import("./types.js").Split | null>} */
+export const latestSplit = (signal) => get("/admin/split", signal).catch((error) => {
+  if (error instanceof Problem && error.status === 404) return null;
+  throw error;
+});
 
 /**
  * Posts a file. Only XMLHttpRequest tells how much has been sent.
@@ -67,17 +91,21 @@ export function upload(path, file, onProgress, signal) {
     request.onabort = () => reject(signal?.reason);
     request.onerror = () => reject(new Problem(0));
     request.onload = () => {
-      if (request.status === 200) resolve(JSON.parse(request.responseText));
+      if (request.status === 200) resolve(request.responseText);
       else reject(new Problem(request.status, request.responseText));
     };
     signal?.addEventListener("abort", () => request.abort());
     request.send(file);
-  });
+  }).then(JSON.parse);
 }
 
-/** Gives a new signal at each call, and aborts the one before: only the latest request counts. */
-export function latestOnly() {
+/**
+ * Gives a new signal at each call, and aborts the one before: only the latest request counts.
+ * @param {AbortSignal} [page] aborts the latest too
+ */
+export function latestOnly(page) {
   let controller = new AbortController();
+  page?.addEventListener("abort", () => controller.abort());
   return () => {
     controller.abort();
     controller = new AbortController();

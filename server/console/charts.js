@@ -21,7 +21,7 @@ export function lineChart(title, values, ends, floor) {
     h("figcaption", {}, title, h("strong", {}, figure(values[values.length - 1]))),
     h("div", "y-axis", h("span", {}, high > low && figure(high)), h("span", {}, figure(low))),
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
-      svg("polygon", { points: `0,100 ${points} 100,100` }),
+      low === 0 && svg("polygon", { points: `0,100 ${points} 100,100` }), // an area needs a zero
       svg("polyline", { points })),
     h("div", "x-axis", ends.map((end) => h("span", {}, end))));
 }

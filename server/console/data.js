@@ -1,8 +1,8 @@
 // The Data page: a dry run shows how a file would be read, until the user imports it.
 
 import { get, latestOnly, send, upload } from "./api.js";
-import { fill, h } from "./dom.js";
-import { count, plural } from "./format.js";
+import { fill, h, refill } from "./dom.js";
+import { plural, size } from "./format.js";
 import { columnTable, reportSummary } from "./report.js";
 import {
   card, errorBox, filledIn, hint, notice, optionField, poll, progress,
@@ -23,22 +23,27 @@ const importOption = ({ name, schema, description }) =>
 
 /**
  * Sends a file to be read, and shows how far the upload and then the server have come.
- * @param {string} path
  * @param {File} file
+ * @param {string} kind
+ * @param {Record<string, string>} options
  * @param {HTMLElement} status
  * @param {AbortSignal} [signal]
  * @returns {Promise<ImportReport>}
  */
-async function sendFile(path, file, status, signal) {
+async function sendFile(file, kind, options, status, signal) {
   const ended = new AbortController();
   let sent = 0;
   poll(ended.signal, 300, async () => {
-    const running = sent === 1 && (await get("/admin/imports", ended.signal)).imports.pop();
+    /** @type {{imports: import("./types.js").RunningImport[]}} */
+    const { imports } = sent === 1 ? await get("/admin/imports", ended.signal) : { imports: [] };
+    const running = imports.filter((each) => each.kind === kind).pop();
     fill(status, running
-      ? progress(`${running.stage}: ${plural(running.rows, "row")}`, running.progress)
-      : progress("sending", sent));
+      ? progress(running.stage + (running.rows ? ` ${plural(running.rows, "row")}` : ""),
+        running.progress)
+      : progress("Sending", sent));
   });
   try {
+    const path = `/admin/import/${kind}?${new URLSearchParams(options)}`;
     return await upload(path, file, (fraction) => (sent = fraction), signal);
   } finally {
     ended.abort();
@@ -46,61 +51,52 @@ async function sendFile(path, file, status, signal) {
   }
 }
 
-/** @param {ImportReport} report */
-const importedCard = (report) =>
-  card("Imported",
+/** @param {File} file @param {ImportReport} report */
+const importedCard = (file, report) =>
+  card(file.name,
     notice(`The file is stored as import ${report.import}.`, "good"),
     reportSummary(report),
-    hint("Drop another file above, or ", h("a", { href: "#/models" }, "train a model"), "."));
+    hint("Drop another file above, or ",
+      h("a", { href: "#/models" }, "train a model"), "."));
 
 /**
  * @param {File} file
  * @param {string} kind
  * @param {import("./types.js").Parameter[]} parameters of the route
  * @param {() => AbortSignal} nextSignal
- * @param {(report: ImportReport) => void} onImported
+ * @param {(storing: Promise<ImportReport>) => Promise<void>} onImport
  */
-function previewCard(file, kind, parameters, nextSignal, onImported) {
+function previewCard(file, kind, parameters, nextSignal, onImport) {
   const errors = errorBox();
-  const [status, preview] = [h("div", "region"), h("div", "region")];
+  const [status, columns, summary] = [h("div", "region"), h("div", "region"), h("div", "region")];
   const start = h("button", { id: "import", class: "primary", type: "button" }, "Import");
   const form = h("form", { class: "fields", change: dryRun },
     parameters.filter(({ name }) => name !== "dry_run").map(importOption));
   const options = h("details", {}, h("summary", {}, "Options"), form);
-  const path = (/** @type {boolean} */ dry) =>
-    `/admin/import/${kind}?${new URLSearchParams({ ...filledIn(form), dry_run: `${dry}` })}`;
 
   async function dryRun() {
     const signal = nextSignal();
     start.disabled = true;
     await errors.attempt(async () => {
-      const report = await sendFile(path(true), file, status, signal);
-      const focused = document.activeElement?.id;
-      fill(preview, columnTable(report, form), reportSummary(report));
-      if (focused) document.getElementById(focused)?.focus();
-      start.textContent = `Import ${plural(report.rows - report.skipped, "row")}`;
-      start.disabled = false;
+      const report =
+        await sendFile(file, kind, { ...filledIn(form), dry_run: "true" }, status, signal);
+      refill(columns, columnTable(report, form));
+      fill(summary, reportSummary(report));
+      fill(start, `Import ${plural(report.rows - report.skipped, "row")}`).disabled = false;
     });
     if (start.disabled && !signal.aborted) {
       options.open = true; // the message names the option that settles it
-      start.textContent = "Import";
+      fill(summary);
+      fill(start, "Import");
     }
   }
 
-  /** @param {boolean} locked */
-  function lock(locked) {
-    start.disabled = locked;
-    for (const part of [preview, form]) part.toggleAttribute("inert", locked);
-  }
-
-  start.onclick = () => errors.attempt(async () => {
-    lock(true);
-    onImported(await sendFile(path(false), file, status).finally(() => lock(false)));
-  });
+  start.onclick = () =>
+    errors.attempt(() => onImport(sendFile(file, kind, filledIn(form), status)));
   dryRun();
   return card(file.name,
-    hint(`${count(file.size)} bytes, read as ${kind}. Nothing is stored until you import it.`),
-    preview, errors.element, options, status, h("div", "row", start));
+    hint(`${size(file.size)}, read as ${kind}. Nothing is stored until you import it.`),
+    columns, summary, errors.element, status, h("div", "row", start), options);
 }
 
 /** @param {(file: File) => void} onFile */
@@ -116,25 +112,30 @@ function dropZone(onFile) {
   zone.ondragover = zone.ondragleave = zone.ondrop = (event) => {
     event.preventDefault();
     zone.classList.toggle("over", event.type === "dragover");
-    if (event.dataTransfer?.files[0]) onFile(event.dataTransfer.files[0]);
+    const file = event.dataTransfer?.files[0];
+    if (file && !input.matches(":disabled")) onFile(file);
   };
   return zone;
 }
 
-/** @param {import("./types.js").Spec} spec */
-function importer(spec) {
-  const result = h("div", "region");
-  const nextSignal = latestOnly();
+/** @param {import("./types.js").Spec} spec @param {AbortSignal} signal */
+function importer(spec, signal) {
+  const result = h("div", { class: "region", tabindex: -1 });
+  const controls = h("fieldset", "region"); // disabled while a file is being stored
+  const nextSignal = latestOnly(signal);
   let kind = "events";
   /** @type {File | undefined} */
-  let file;
+  let pending;
 
   function preview() {
+    const file = pending;
     if (!file) return;
     const { parameters = [] } = spec.paths[`/admin/import/${kind}`].post;
-    fill(result, previewCard(file, kind, parameters, nextSignal, (report) => {
-      file = undefined;
-      fill(result, importedCard(report));
+    fill(result, previewCard(file, kind, parameters, nextSignal, async (storing) => {
+      result.focus({ preventScroll: true });
+      controls.disabled = true;
+      fill(result, importedCard(file, await storing.finally(() => (controls.disabled = false))));
+      pending = undefined;
     })).scrollIntoView({ block: "nearest" });
   }
 
@@ -146,15 +147,14 @@ function importer(spec) {
     };
     return h("label", "kind", radio, h("strong", {}, name), h("span", "hint", help));
   });
-  return [
+  return fill(controls,
     card("Import",
       h("div", { class: "kinds", role: "radiogroup", "aria-label": "What the file holds" }, kinds),
       dropZone((chosen) => {
-        file = chosen;
+        pending = chosen;
         preview();
       })),
-    result,
-  ];
+    result);
 }
 
 function exportCard() {
@@ -192,5 +192,5 @@ function exportCard() {
 export const dataPage = {
   title: "Data",
   lead: "Bring your files as they are. You see how each column is read before anything is stored.",
-  draw: async (signal) => [...importer(await get("/openapi.json", signal)), exportCard()],
+  draw: async (signal) => [importer(await get("/openapi.json", signal), signal), exportCard()],
 };

@@ -54,24 +54,39 @@ export const svg = (tag, props, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), props, children);
 
 /**
- * A part of a page that polling keeps current. It is redrawn only when its data has changed, and
- * a control with an id keeps the focus.
+ * As `fill`, but a focus within goes to the new control with the same id, or else to the element.
+ * @param {HTMLElement} element
+ * @param {...Child} children
+ */
+export function refill(element, ...children) {
+  const focused = element.querySelector(":focus");
+  fill(element, ...children);
+  if (!focused) return;
+  element.tabIndex = -1;
+  (document.getElementById(focused.id) ?? element).focus({ preventScroll: true });
+}
+
+/**
+ * A part of a page that polling keeps current. It is redrawn only when its data has changed.
  * @template T
  * @param {(data: T) => Child} draw
  */
 export function region(draw) {
   const element = h("div", "region");
   let drawn = "";
-  return {
-    element,
-    /** @param {T} data */
-    show(data) {
-      const text = JSON.stringify([data]);
-      if (text === drawn) return;
-      drawn = text;
-      const focused = element.contains(document.activeElement) && document.activeElement?.id;
-      fill(element, draw(data));
-      if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-    },
-  };
+  let retry = 0;
+  /** @param {T} data */
+  function show(data) {
+    clearTimeout(retry);
+    const text = JSON.stringify([data]);
+    if (text === drawn) return;
+    // A button that is replaced while it is pressed would lose its click.
+    if (element.querySelector("button:active")) {
+      retry = setTimeout(() => show(data), 100);
+      return;
+    }
+    drawn = text;
+    refill(element, draw(data));
+  }
+  return { element, show };
 }

@@ -2,8 +2,8 @@
 
 import { interval, intervalBars, lineChart } from "./charts.js";
 import { h } from "./dom.js";
-import { duration, moment, percent, plural } from "./format.js";
-import { badge, card, hint, notice, progress, table } from "./widgets.js";
+import { duration, moment, percent, plural, sentence } from "./format.js";
+import { badge, card, hint, notice, progress, table, warnings } from "./widgets.js";
 
 /** @typedef {import("./types.js").Job} Job */
 
@@ -11,7 +11,7 @@ const TONES = { queued: "", running: "warning", done: "good", failed: "bad", can
 const LISTED_JOBS = 10;
 
 /** @param {Job} job */
-export const isOver = ({ state }) => state !== "queued" && state !== "running";
+const isOver = ({ state }) => state !== "queued" && state !== "running";
 
 /** @param {Job} job */
 function describe({ kind, model, request, scheduled }) {
@@ -34,8 +34,8 @@ function curves({ curve = [] }) {
       return known.length > 0 && lineChart(title, known.map((point) => Number(point[name])),
         [`epoch ${known[0].epoch}`, `${known[known.length - 1].epoch}`]);
     };
-    return h("div", {}, stages.length > 1 && h("h3", {}, stage),
-      h("div", "halves", chart("Loss", "loss"), chart("Validation", "validation")));
+    return h("div", {}, stages.length > 1 && h("h3", {}, sentence(stage)),
+      h("div", "halves", chart("Loss", "loss"), chart("Validation NDCG@20", "validation")));
   });
 }
 
@@ -48,12 +48,12 @@ function evaluationTable({ models, k, users, protocol, best, verdict }) {
       ["Model", ({ name }) =>
         [h("strong", {}, name), name === best && badge("best", "good")], "tight"],
       [`NDCG@${k}`, ({ ndcg }) => interval(ndcg)],
-      ["", ({ ndcg }) => bars(ndcg), "wide-only"],
+      ["", ({ ndcg }) => bars(ndcg), "bar wide-only"],
       [`Recall@${k}`, ({ recall }) => interval(recall)],
       ["AUC", ({ auc }) => interval(auc)],
       ["From the graph", (model) => interval(model.graph_gain)],
       ["Coverage", ({ coverage }) => (coverage === null ? "–" : percent(coverage)), "number"],
-      ["Training", ({ seconds }) => duration(seconds), "number"],
+      ["Training", ({ seconds }) => duration(seconds), "number wide-only"],
     ], "stacked"),
     hint(`${plural(users, "user")}, protocol “${protocol}”, with 95% intervals. ` +
       "“From the graph” is the NDCG gained over a shuffled graph."));
@@ -66,13 +66,14 @@ export const jobCard = (job, act) =>
       h("p", { id: "job-state" }, describe(job), badge(job.state, TONES[job.state])),
       !isOver(job) &&
         h("button", { id: "cancel", click: act("DELETE", `/admin/jobs/${job.id}`) }, "Cancel")),
-    job.state === "running" && job.progress && progress(job.progress.stage, job.progress.fraction),
+    job.state === "running" && job.progress &&
+      progress(`${job.progress.stage}: ${percent(job.progress.fraction)}`, job.progress.fraction),
     job.error && notice(job.error, "bad"),
     job.held_back && notice(`Version ${job.version} was held back. ${job.held_back}`, "warning"),
     job.ran_out_of_time && notice("Training stopped at its time limit, max_seconds.", "warning"),
-    job.warnings?.map((warning) => notice(warning, "warning")),
+    warnings(job.warnings),
     job.version && hint(`Stored as version ${job.version} in ${duration(job.seconds ?? 0)}. `,
-      job.notes, " ", h("a", { href: "#/try" }, "Try it")),
+      job.notes, " ", job.activated && h("a", { href: "#/try" }, "Try it")),
     curves(job),
     job.result && evaluationTable(job.result));
 

@@ -1,6 +1,6 @@
 // Signs in, and shows the page that the URL's fragment names.
 
-import { forgetKey, get, hasKey, keepKey, Problem } from "./api.js";
+import { hasKey, session, signIn, signOut } from "./api.js";
 import { dataPage } from "./data.js";
 import { fill, h } from "./dom.js";
 import { modelsPage } from "./models.js";
@@ -18,34 +18,23 @@ const PAGES = {
   api: referencePage,
 };
 
-const [main, nav, signOut] = ["main", "nav", "#sign-out"].map((selector) =>
+const [main, nav, signOutButton] = ["main", "nav", "#sign-out"].map((selector) =>
   /** @type {HTMLElement} */ (document.querySelector(selector)));
 let visit = new AbortController();
 
-/** Asks something that only the admin key may, and forgets a key that is refused. */
-async function checkKey() {
-  try {
-    await get("/admin/jobs");
-  } catch (error) {
-    if (!(error instanceof Problem) || ![401, 403].includes(error.status)) throw error;
-    forgetKey();
-    throw new Error("That is not this server's admin key.");
-  }
-}
+const signInErrors = errorBox();
 
 function signInForm() {
-  const errors = errorBox();
   const key = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    keepKey(key.value.trim());
-    errors.attempt(() => checkKey().then(show));
+    signInErrors.attempt(() => signIn(key.value.trim()).then(show));
   };
   return h("form", { class: "card sign-in", submit },
     h("h1", {}, "Sign in"),
     field("Admin key", key,
-      prose("`KGREC_ADMIN_KEY`, from the environment or the `.keys` file of the database.")),
-    errors.element,
+      prose("`KGREC_ADMIN_KEY`, from the server's environment or from `kgrec.db.keys`.")),
+    signInErrors.element,
     h("button", "primary", "Sign in"));
 }
 
@@ -57,7 +46,7 @@ function show() {
   const page = PAGES[current];
 
   document.title = `${page.title} · kgrec`;
-  signOut.hidden = !hasKey();
+  signOutButton.hidden = !hasKey();
   fill(nav, Object.entries(PAGES).map(([name, { title }]) =>
     h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, title)));
   if (!hasKey() && !page.public) {
@@ -79,17 +68,13 @@ function show() {
 async function arrive() {
   const key = new URLSearchParams(location.hash.slice(1)).get("key");
   if (key) {
-    keepKey(key);
     history.replaceState(null, "", "#/overview");
+    await signInErrors.attempt(() => signIn(key));
   }
-  // A refused key leads to the form, and any other failure shows on the page itself.
-  if (hasKey()) await checkKey().catch(() => undefined);
   show();
 }
 
-signOut.onclick = () => {
-  forgetKey();
-  show();
-};
+signOutButton.onclick = signOut;
+session.addEventListener("change", show);
 addEventListener("hashchange", arrive);
 arrive();

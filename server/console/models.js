@@ -1,8 +1,8 @@
 // The Models page: starts jobs, and polls the jobs, the versions and the split.
 
-import { call, get, Problem } from "./api.js";
+import { call, get, latestSplit } from "./api.js";
 import { fill, h, region } from "./dom.js";
-import { isOver, jobCard, jobsCard } from "./jobs.js";
+import { jobCard, jobsCard } from "./jobs.js";
 import { splitCard, versionsCard } from "./versions.js";
 import {
   card, errorBox, field, filledIn, hint, optionField, poll, prose, select,
@@ -23,48 +23,44 @@ const modelOption = ({ name, kind, choices, min, max, help, default: fallback })
 function trainCard(models, submit) {
   const errors = errorBox();
   const menu = select(models.map(({ name }) => name), models[0].name, { id: "model" });
-  const [summary, form] = [hint(), h("form", "fields")];
-  const options = h("details", {}, h("summary", {}, "Options"), form);
+  const [summary, fields] = [hint(), h("div", "fields")];
+  const options = h("details", {}, h("summary", {}, "Options"), fields);
+  const evaluate = h("button", { id: "evaluate" }, "Compare with baselines");
+  const form = h("form", { class: "region", novalidate: true },
+    h("div", "row",
+      field("Model", menu), h("button", { id: "train", class: "primary" }, "Train"), evaluate),
+    summary, errors.element, options);
 
   function showModel() {
     const model = models[menu.selectedIndex];
     fill(summary, prose(model.summary));
-    fill(form, model.options.map(modelOption));
+    fill(fields, model.options.map(modelOption));
   }
 
-  /** @param {string} path @param {(model: string, options: object) => object} body */
-  const start = (path, body) => () => {
-    options.open ||= !form.checkValidity();
-    if (form.reportValidity()) errors.attempt(() => submit(path, body(menu.value, filledIn(form))));
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    options.open ||= !form.checkValidity(); // a closed field cannot show its complaint
+    if (!form.reportValidity()) return;
+    const [model, chosen] = [menu.value, filledIn(form)];
+    errors.attempt(() => (event.submitter === evaluate
+      ? submit("/admin/evaluate", { models: [model], options: { [model]: chosen } })
+      : submit("/admin/retrain", { model, options: chosen })));
   };
-  const train = start("/admin/retrain", (model, chosen) => ({ model, options: chosen }));
-  const evaluate = start("/admin/evaluate", (model, chosen) =>
-    ({ models: [model], options: { [model]: chosen } }));
-
   menu.onchange = showModel;
   showModel();
-  return card("Train",
-    h("div", "row", field("Model", menu),
-      h("button", { id: "train", class: "primary", click: train }, "Train"),
-      h("button", { id: "evaluate", click: evaluate }, "Compare with baselines")),
-    summary, options, errors.element);
+  return card("Train", form);
 }
-
-/** @param {AbortSignal} signal @returns {Promise<import("./types.js").Split | null>} */
-const latestSplit = (signal) => get("/admin/split", signal).catch((error) => {
-  if (error instanceof Problem && error.status === 404) return null;
-  throw error;
-});
 
 /** @param {AbortSignal} signal */
 async function draw(signal) {
   const errors = errorBox();
   /** @type {number | undefined} The job that the user asked to see. */
   let chosen;
+  let splitting = false;
 
   /** @type {import("./types.js").Act} */
   const act = (method, path, body) => async () => {
-    await errors.attempt(() => call(method, path, body).then(refresh).then(refreshSplit));
+    await errors.attempt(() => call(method, path, body).then(refreshSplit).then(refresh));
     errors.element.firstElementChild?.scrollIntoView({ block: "nearest" });
   };
   const choose = (/** @type {number} */ id) => errors.attempt(async () => {
@@ -74,8 +70,8 @@ async function draw(signal) {
   });
   const job = region((/** @type {Job | undefined} */ shown) => shown && jobCard(shown, act));
   const jobs = region((/** @type {Job[]} */ all) => all.length > 1 && jobsCard(all, choose));
-  const versions = region((/** @type {import("./types.js").Models} */ all) =>
-    versionsCard(all, act));
+  const versions = region((/** @type {[import("./types.js").Models, boolean]} */ state) =>
+    versionsCard(...state, act));
   const split = region((/** @type {import("./types.js").Split | null} */ latest) =>
     latest && splitCard(latest, act));
 
@@ -84,12 +80,16 @@ async function draw(signal) {
     const all = (await get("/admin/jobs", signal)).jobs;
     const id = chosen ?? (all.find(({ state }) => state === "running") ?? all[0])?.id;
     job.show(id && await get(`/admin/jobs/${id}`, signal));
-    jobs.show(all.map((each) => (isOver(each) ? each : { ...each, progress: undefined })));
-    versions.show(await get("/admin/models", signal));
+    jobs.show(all.map((each) => ({ ...each, progress: undefined }))); // so it is redrawn less
+    versions.show([await get("/admin/models", signal), splitting]);
   }
 
   // The server counts clicks afresh each time, so this is asked less often.
-  const refreshSplit = async () => split.show(await latestSplit(signal));
+  async function refreshSplit() {
+    const latest = await latestSplit(signal);
+    splitting = Boolean(latest?.running);
+    split.show(latest);
+  }
 
   const { models } = await get("/admin/models", signal);
   return [

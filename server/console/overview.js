@@ -5,7 +5,7 @@ import { interval } from "./charts.js";
 import { h, region } from "./dom.js";
 import { count, moment, percent, plural } from "./format.js";
 import { trafficCard } from "./traffic.js";
-import { card, figures, hint, notice, poll, progress } from "./widgets.js";
+import { card, figures, hint, poll, progress, warnings } from "./widgets.js";
 
 /** @typedef {import("./types.js").Stats} Stats */
 /** @typedef {import("./types.js").Version} Version */
@@ -35,7 +35,8 @@ const dataCard = (stats) =>
       ["Events", count(stats.events)],
       ["Triples", count(stats.triples)],
     ]),
-    progress(`The graph covers ${percent(stats.graph_coverage)} of items.`, stats.graph_coverage),
+    stats.items > 0 &&
+      progress(`The graph covers ${percent(stats.graph_coverage)} of items.`, stats.graph_coverage),
     stats.items_without_record > 0 &&
       hint(`Events name ${plural(stats.items_without_record, "item")} with no record.`));
 
@@ -47,11 +48,11 @@ const modelCard = (active) =>
       figures([
         ["Model", h("span", "interval", active.model, h("small", {}, `version ${active.version}`))],
         ["NDCG@20", interval(active.metrics?.ndcg)],
-        ["Popularity", interval(active.metrics?.popular_ndcg)],
+        ["Popular items", interval(active.metrics?.popular_ndcg)],
       ]),
       hint(active.created && `Trained ${moment(active.created)}. `,
         h("a", { href: "#/models" }, "All versions")),
-      ...(active.warnings ?? []).map((warning) => notice(warning, "warning")),
+      ...warnings(active.warnings),
     ]);
 
 /** @param {AbortSignal} signal */

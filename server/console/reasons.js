@@ -2,6 +2,7 @@
 // column for each path between them. Paths from the same item share it, so no two lines cross.
 
 import { h, svg } from "./dom.js";
+import { shorten } from "./format.js";
 
 /** @typedef {import("./types.js").Reason} Reason */
 
@@ -24,30 +25,31 @@ const drawing = (className, strokes) =>
 /**
  * Curves that join the columns of some paths to the one node above or below them.
  * @param {Reason[]} reasons
- * @param {"start" | "end"} node
+ * @param {"start" | "end"} place
  */
-const fan = (reasons, node) => drawing("fan", reasons.map((reason, index) => {
+const fan = (reasons, place) => drawing("fan", reasons.map((reason, index) => {
   const centre = (100 * (index + 0.5)) / reasons.length;
-  const [top, bottom, step] = node === "start"
+  const [top, bottom, step] = place === "start"
     ? [50, centre, reason.path[0]]
     : [centre, 50, reason.path[reason.path.length - 1]];
   return stroke(reason, step, `M${top},0 C${top},70 ${bottom},30 ${bottom},100`);
 }));
 
+/** @param {string} title @param {"start" | "end" | ""} place */
+const node = (title, place = "") => h("span", { class: `node ${place}`, title }, shorten(title));
+
 /** @param {Reason} reason */
 const column = (reason) => h("div", "column", reason.path.map((step, index) => [
-  index > 0 && h("span", "node", step.from_title ?? step.from),
+  index > 0 && node(step.from_title ?? step.from),
   h("div", "edge", drawing("", [stroke(reason, step, "M50,0 V100")]),
     h("span", {}, step.relation.replaceAll("_", " "))),
 ]));
 
 /** @param {Reason[]} reasons that start from the same item */
-function branch(reasons) {
+function start(reasons) {
   const [first] = reasons[0].path;
   const element = h("div", "branch",
-    h("span", "node start", first.from_title ?? first.from),
-    fan(reasons, "start"),
-    h("div", "columns", reasons.map(column)));
+    node(first.from_title ?? first.from, "start"), fan(reasons, "start"));
   element.style.flexGrow = `${reasons.length}`;
   return element;
 }
@@ -58,10 +60,11 @@ function branch(reasons) {
  * @param {string} title of the item
  */
 export function reasonGraph(reasons, title) {
-  const starts = [...new Set(reasons.map(({ path }) => path[0].from))];
-  const branches = starts.map((start) => reasons.filter(({ path }) => path[0].from === start));
+  const origins = [...new Set(reasons.map(({ path }) => path[0].from))];
+  const branches = origins.map((origin) => reasons.filter(({ path }) => path[0].from === origin));
   return h("div", { class: "graph", "aria-hidden": "true" },
-    h("div", "columns", branches.map(branch)),
+    h("div", "columns", branches.map(start)),
+    h("div", "columns", branches.flat().map(column)),
     fan(branches.flat(), "end"),
-    h("span", "node end", title));
+    node(title, "end"));
 }

@@ -18,19 +18,14 @@ const CREDENTIALS = {
 
 /**
  * Puts what each $ref names in its place.
- * @param {string} text
+ * @param {any} spec
  * @returns {Spec}
  */
-function parseSpec(text) {
-  const plain = JSON.parse(text);
-  /** @type {(key: string, value: any) => any} */
-  const inline = (_, value) => {
-    if (!value?.$ref) return value;
-    const [, , group, name] = value.$ref.split("/");
-    return JSON.parse(JSON.stringify(plain.components[group][name]), inline);
-  };
-  return JSON.parse(text, inline);
-}
+const withoutRefs = (spec) => JSON.parse(JSON.stringify(spec, (_, value) => {
+  if (!value?.$ref) return value;
+  const [, , group, name] = value.$ref.split("/");
+  return spec.components[group][name];
+}));
 
 /** @param {Schema} schema @returns {string} */
 function typeName({ type = "any", oneOf, items, nullable, enum: values }) {
@@ -49,34 +44,35 @@ const limits = ({ minimum, maximum, maxItems, default: fallback }) => [
 /**
  * @param {string} name
  * @param {Schema} schema
+ * @param {boolean} isRequest only there does “required” ask something of the reader
  * @param {boolean} [required]
  * @returns {HTMLElement}
  */
-function member(name, schema, required) {
-  const inner = members(schema);
+function member(name, schema, isRequest, required) {
+  const inner = members(schema, isRequest);
   return h("li", {},
     h("p", {}, h("code", {}, name),
       h("span", "type", [typeName(schema), ...limits(schema)].join(", ")),
-      required && badge("required")),
+      isRequest && required && badge("required")),
     schema.description && hint(prose(schema.description)),
     inner && h("details", {}, h("summary", {}, `Fields of ${name}`), inner));
 }
 
 /** @param {import("./types.js").Parameter} parameter */
 const parameterMember = ({ name, schema, description, required }) =>
-  member(name, { ...schema, description }, required);
+  member(name, { ...schema, description }, true, required);
 
 /**
  * The fields of an object, or of the objects in a list.
  * @param {Schema} schema
- * @param {boolean} markRequired
+ * @param {boolean} isRequest
  * @returns {HTMLElement | undefined}
  */
-function members({ properties, required, items, oneOf }, markRequired = false) {
+function members({ properties, required, items, oneOf }, isRequest) {
   const element = items ?? oneOf?.[0];
-  if (!properties) return element && members(element, markRequired);
+  if (!properties) return element && members(element, isRequest);
   return h("ul", "members", Object.entries(properties).map(([name, schema]) =>
-    member(name, schema, markRequired && required?.includes(name))));
+    member(name, schema, isRequest, required?.includes(name))));
 }
 
 /**
@@ -101,8 +97,8 @@ function bodySection(title, { description, content = {} }, isRequest) {
  */
 function example(method, path, { parameters = [], requestBody }, key) {
   const given = parameters.filter((parameter) => parameter.example !== undefined);
-  const query = given.filter((parameter) => parameter.in === "query")
-    .map((parameter) => `${parameter.name}=${parameter.example}`).join("&");
+  const query = new URLSearchParams(given.filter((parameter) => parameter.in === "query")
+    .map((parameter) => [parameter.name, `${parameter.example}`])).toString();
   const target = path.replace(/\{(\w+)\}/g, (_, name) =>
     `${given.find((parameter) => parameter.name === name)?.example}`);
   const body = requestBody && (requestBody.content?.["application/json"]?.example ?? "FILE");
@@ -134,7 +130,7 @@ function operationEntry(method, path, operation) {
 
 /** @param {AbortSignal} signal */
 async function draw(signal) {
-  const spec = parseSpec(JSON.stringify(await get("/openapi.json", signal)));
+  const spec = withoutRefs(await get("/openapi.json", signal));
   const groups = spec.tags.map(({ name, description }) => {
     const entries = Object.entries(spec.paths).flatMap(([path, methods]) =>
       Object.entries(methods).filter(([, { tags }]) => tags.includes(name))
@@ -144,19 +140,22 @@ async function draw(signal) {
 
   const search = h("input",
     { type: "search", placeholder: "Find a route or a field", "aria-label": "Find" });
+  const nothing = h("p", { class: "hint", hidden: true }, "No route mentions that.");
   search.oninput = () => {
+    const text = search.value.trim().toLowerCase();
     for (const { entries, element } of groups) {
-      for (const entry of entries) {
-        entry.hidden = !entry.textContent?.toLowerCase().includes(search.value.toLowerCase());
-      }
+      for (const entry of entries) entry.hidden = !entry.textContent?.toLowerCase().includes(text);
       element.hidden = entries.every((entry) => entry.hidden);
     }
+    nothing.hidden = groups.some(({ element }) => !element.hidden);
   };
   return [
     card("Basics",
       spec.info.description.split("\n\n").map((paragraph) => h("p", {}, prose(paragraph))),
+      h("details", {}, h("summary", {}, "Fields of an error"),
+        bodySection("Reply 4xx or 5xx", spec.components.responses.Problem, false)),
       hint("Generate a client from ", h("a", { href: "openapi.yaml" }, "openapi.yaml"), ".")),
-    search,
+    search, nothing,
     ...groups.map(({ element }) => element),
   ];
 }

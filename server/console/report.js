@@ -1,10 +1,11 @@
 // An import's report: what each column is read as, and what becomes of the rows.
 
-import { h } from "./dom.js";
+import { h, refill } from "./dom.js";
 import { count, plural } from "./format.js";
-import { figures, hint, notice, select, table } from "./widgets.js";
+import { figures, hint, notice, select, table, warnings } from "./widgets.js";
 
 /** @typedef {import("./types.js").ImportReport} ImportReport */
+/** @typedef {ImportReport["columns"][0]} Column */
 
 /** What a column can be, by kind of file. Each is also the option that picks its column. */
 const FIELDS = {
@@ -39,7 +40,7 @@ const MEANINGS = {
  * Writes a correction into the form of options, which alone decides what is sent.
  * @param {HTMLFormElement} form
  * @param {ImportReport["kind"]} kind
- * @param {ImportReport["columns"][0]} column
+ * @param {Column} column
  * @param {string} wanted
  */
 function correct(form, kind, { number, read_as: before }, wanted) {
@@ -53,41 +54,68 @@ function correct(form, kind, { number, read_as: before }, wanted) {
       .filter((entry) => entry && !entry.startsWith(`${number}:`));
     option("columns").value = [...others, ...(isField ? [] : [`${number}:${wanted}`])].join(",");
   }
-  form.dispatchEvent(new Event("change"));
 }
 
 /** @param {ImportReport} report @param {HTMLFormElement} form */
 export function columnTable({ kind, columns }, form) {
   const choices = [...FIELDS[kind], ...(kind === "items" ? ROLES : []), "ignore"];
-  const name = (/** @type {(typeof columns)[0]} */ column) =>
-    column.name || `Column ${column.number}`;
-  return table(columns, [
+  const name = (/** @type {Column} */ column) => column.name || `Column ${column.number}`;
+  const element = h("div", "region");
+
+  /**
+   * The table shows a correction at once, for no new report comes while a needed field is missing,
+   * as in the middle of swapping two columns.
+   * @param {Column} column
+   * @param {string} wanted
+   */
+  function change(column, wanted) {
+    correct(form, kind, column, wanted);
+    for (const other of columns) {
+      if (other.read_as === wanted && FIELDS[kind].includes(wanted)) other.read_as = "ignore";
+    }
+    column.read_as = wanted;
+    draw();
+    form.dispatchEvent(new Event("change"));
+  }
+
+  const draw = () => refill(element, table(columns, [
     ["Column", (column) => h("strong", column.read_as === "ignore" ? "hint" : "", name(column))],
     ["Read as", (column) => {
       if (!choices.flat().includes(column.read_as)) return column.read_as; // no option picks these
       const menu = select(choices, column.read_as,
         { id: `column-${column.number}`, "aria-label": `Read ${name(column)} as` });
-      menu.onchange = () => correct(form, kind, column, menu.value);
+      menu.onchange = () => change(column, menu.value);
       return [menu, column.note && hint(column.note)];
     }],
-    ["First values", ({ samples }) => samples.map((sample) => h("code", "sample", sample))],
-  ], "stacked");
+    ["First values", ({ samples }) =>
+      samples.map((sample) => h("code", { class: "sample", title: sample }, sample))],
+  ], "stacked"));
+  draw();
+  return element;
+}
+
+/** @param {ImportReport} report */
+function counts({ dry_run: dry, rows, added, changed, removed, repeated, skipped }) {
+  /** @type {[string, number][]} */
+  const all = [
+    ["Rows", rows],
+    [dry ? "To add" : "Added", added],
+    [dry ? "To change" : "Changed", changed],
+    [dry ? "To remove" : "Removed", removed],
+    ["Repeated", repeated],
+    ["Skipped", skipped],
+  ];
+  return figures(all.filter(([, value], index) => index < 2 || value > 0)
+    .map(([label, value]) => [label, count(value)]));
 }
 
 /** @param {ImportReport} report */
 export const reportSummary = (report) => h("div", "region",
-  figures([
-    ["Rows", count(report.rows)],
-    [report.dry_run ? "To add" : "Added", count(report.added)],
-    [report.dry_run ? "To change" : "Changed", count(report.changed)],
-    [report.dry_run ? "To remove" : "Removed", count(report.removed)],
-    ["Repeated", count(report.repeated)],
-    ["Skipped", count(report.skipped)],
-  ]),
+  counts(report),
   report.types.length > 0 && h("ul", "hint", report.types.map(({ type, rows, counts_as }) =>
-    h("li", {}, `${plural(rows, "row")} ${type ? `of type “${type}”` : "with no type"}: ` +
-      MEANINGS[counts_as]))),
+    h("li", {}, `${plural(rows, "row")} ${type ? `of type “${type}”` : "with no type"}, ` +
+      `counted as ${MEANINGS[counts_as]}.`))),
   report.skips.map(({ reason, rows, lines, example }) =>
     notice(`${plural(rows, "row")} skipped: ${reason}. ` +
       `First lines: ${lines.join(", ")}. ${example ?? ""}`, "warning")),
-  report.warnings.map((warning) => notice(warning, "warning")));
+  warnings(report.warnings));

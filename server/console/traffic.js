@@ -58,15 +58,14 @@ const draw = ({ routes, rates, seconds }) =>
   card("Traffic", routes.length === 0
     ? hint("No recommendations or events have been requested since the server started.")
     : h("div", "halves",
-      h("div", {},
-        table(routes, [
-          ["Since start", ({ name }) => h("code", {}, name), "tight"],
-          ["Requests", ({ requests }) => count(requests), "number"],
-          ["4xx", ({ refused }) => count(refused), "number wide-only"],
-          ["5xx", ({ failed }) => count(failed), "number wide-only"],
-          ["Median", (route) => quantile(route, 0.5), "number"],
-          ["p99", (route) => quantile(route, 0.99), "number"],
-        ])),
+      table(routes, [
+        ["Since start", ({ name }) => h("code", {}, name), "tight"],
+        ["Requests", ({ requests }) => count(requests), "number"],
+        ["4xx", ({ refused }) => count(refused), "number wide-only"],
+        ["5xx", ({ failed }) => count(failed), "number wide-only"],
+        ["Median", (route) => quantile(route, 0.5), "number"],
+        ["p99", (route) => quantile(route, 0.99), "number"],
+      ]),
       lineChart("Requests a second", rates.length > 0 ? rates : [0],
         [seconds ? `${duration(seconds)} ago` : "", "now"], 0)));
 

@@ -1,122 +1,50 @@
 // The Try it page: builds a /recommend request, and shows what one or two versions answer.
 
-import { call, curl, get, latestOnly } from "./api.js";
+import { call, curl, get, latestOnly, latestSplit } from "./api.js";
 import { fill, h } from "./dom.js";
-import { figure, plural } from "./format.js";
-import { picker } from "./picker.js";
+import { decimal, shorten } from "./format.js";
+import { findItems, findUsers, latestLikes, titleFields, titleOf } from "./lookup.js";
+import { chooser } from "./picker.js";
 import { reasonGraph } from "./reasons.js";
-import { card, codeBlock, errorBox, field, hint, select } from "./widgets.js";
+import { badge, card, codeBlock, errorBox, field, hint, select, warnings } from "./widgets.js";
 
 /** @typedef {import("./picker.js").Match} Match */
 /** @typedef {import("./types.js").Recommendations} Recommendations */
 
-const SHOWN_LIKES = 6;
 const SOURCES = {
-  model: "From the model, for a user whom training saw.",
-  history: "From the history alone: training never saw this user.",
-  popular: "What is popular, for want of a history or a model.",
+  model: "Personal, for a user whom training saw.",
+  history: "From the history alone, as for a new visitor.",
+  popular: "What is popular, for want of a model or of a history that it knows.",
 };
 
 /**
- * @param {string} path
- * @param {string} q
- * @param {AbortSignal} [signal]
+ * @param {Recommendations["items"][0]} entry
+ * @param {boolean} open
+ * @param {boolean} alone the other version does not offer it
  */
-const search = (path, q, signal) =>
-  get(`${path}?${new URLSearchParams({ q, limit: "8" })}`, signal);
-
-/**
- * @param {string} text
- * @param {AbortSignal} [signal]
- * @returns {Promise<Match[]>}
- */
-async function findUsers(text, signal) {
-  /** @type {{users: {user: string, events: number}[]}} */
-  const { users } = await search("/users", text, signal);
-  return users.map(({ user, events }) =>
-    ({ id: user, label: user, note: plural(events, "event") }));
-}
-
-/**
- * @param {string} text
- * @param {AbortSignal} signal
- * @returns {Promise<Match[]>}
- */
-async function findItems(text, signal) {
-  /** @type {{items: {item: string, title: string | null, likes: number}[]}} */
-  const { items } = await search("/items", text, signal);
-  return items.map(({ item, title, likes }) =>
-    ({ id: item, label: title ?? item, note: plural(likes, "like") }));
-}
-
-/** @param {string} item @param {Record<string, string>} attributes */
-const titleOf = (item, attributes) => attributes.title ?? attributes.name ?? item;
-
-/**
- * What the user liked last, to judge the recommendations by.
- * @param {string} user
- * @param {AbortSignal} signal
- */
-async function latestLikes(user, signal) {
-  /** @type {{events: {item: string, meaning: string}[]}} */
-  const { events } = await get(`/users/${encodeURIComponent(user)}?limit=100`, signal);
-  const liked =
-    new Set(events.filter(({ meaning }) => meaning === "interest").map(({ item }) => item));
-  const titles = await Promise.all([...liked].slice(0, SHOWN_LIKES).map((item) =>
-    get(`/items/${encodeURIComponent(item)}`, signal)
-      .then(({ attributes }) => titleOf(item, attributes), () => item))); // it may have no record
-  return titles.length > 0 && hint(`Liked last: ${titles.join(" · ")}`);
-}
-
-/** @param {Recommendations["items"][0]} entry @param {number} rank */
-function resultRow({ item, score, fields, why }, rank) {
+function resultRow({ item, score, fields, why }, open, alone) {
   const [first, ...others] = why.map(({ text }) => text);
   const title = titleOf(item, fields);
   return h("li", {},
-    h("strong", { title: item }, title),
-    h("span", "hint", figure(score)),
-    first && h("details", { open: rank === 0 },
+    h("p", {}, h("strong", { title: item }, title), alone && badge("only here")),
+    h("span", { class: "hint", title: "Score" }, decimal(score)),
+    first && h("details", { open },
       h("summary", {}, first),
       h("ul", "hint", others.map((text) => h("li", {}, text))),
       reasonGraph(why, title)));
 }
 
-/** @param {object} request @param {AbortSignal} signal */
-async function resultCard(request, signal) {
-  /** @type {Recommendations} */
-  const { items, model, source } = await call("POST", "/recommend", request, signal);
+/** @param {Recommendations} reply @param {Recommendations[]} all that are shown */
+function resultCard(reply, all) {
+  const { items, model, source } = reply;
+  const isAlone = (/** @type {string} */ item) =>
+    all.some((other) => other.items.every((entry) => entry.item !== item));
   return card(model ? `Version ${model.version} · ${model.name}` : "No model yet",
-    hint(items.length > 0 ? SOURCES[source] : "No item qualifies."),
-    h("ol", "results", items.map(resultRow)));
-}
-
-/**
- * A picker with its choices under it, each of which a click removes.
- * @param {string} id
- * @param {string} placeholder
- * @param {(text: string, signal: AbortSignal) => Promise<Match[]>} find
- * @param {number} most a newer choice pushes out the oldest
- * @param {() => void} onChange
- */
-function chooser(id, placeholder, find, most, onChange) {
-  const chips = h("div", "chips");
-  /** @type {Match[]} */
-  let chosen = [];
-  /** @param {Match[]} matches */
-  function set(matches) {
-    chosen = matches.slice(-most);
-    fill(chips, chosen.map((match) => h("button", {
-      class: "small", "aria-label": `Remove ${match.label}`, click: () => set(without(match)),
-    }, match.label, " ×")));
-    onChange();
-  }
-  const without = (/** @type {Match} */ match) => chosen.filter((other) => other.id !== match.id);
-  return {
-    input: picker(id, placeholder, find, (match) => set([...without(match), match])),
-    chips,
-    set,
-    ids: () => chosen.map((match) => match.id),
-  };
+    warnings(reply.warnings),
+    hint(items.length > 0 ? SOURCES[source] : "No item qualifies.",
+      !model && [" ", h("a", { href: "#/overview" }, "Get started")]),
+    items.length > 0 && h("ol", "results",
+      items.map((entry, rank) => resultRow(entry, rank === 0, isAlone(entry.item)))));
 }
 
 /** @param {string} text */
@@ -130,51 +58,80 @@ function parseFilter(text) {
 
 /** @param {AbortSignal} signal */
 async function draw(signal) {
-  /** @type {[import("./types.js").Models, Match[]]} */
-  const [{ versions }, users] =
-    await Promise.all([get("/admin/models", signal), findUsers("", signal)]);
+  /** @type {[import("./types.js").Models, import("./types.js").Split | null, Match[], string[]]} */
+  const [{ versions, active }, split, users, fields] = await Promise.all([
+    get("/admin/models", signal), latestSplit(signal), findUsers("", signal), titleFields(signal),
+  ]);
   const choices = versions.filter(({ state }) => state !== "damaged").map(({ version, model }) =>
     /** @type {[string, string]} */ ([`${version}`, `${version} · ${model}`]));
 
   const errors = errorBox();
-  const nextSignal = latestOnly();
+  const nextSignal = latestOnly(signal);
   const [results, command, likes] = [h("div", "halves"), h("div", "region"), h("div", "region")];
-  const user = chooser("user", "Search by id", findUsers, 1, ask);
-  const history = chooser("history", "Search by title", findItems, Infinity, ask);
-  const version = select([["", "Active"], ...choices], "", { id: "version", change: ask });
+  let userIsExample = true;
+  const user = chooser({
+    label: "User", placeholder: "Search by id", search: findUsers, most: 1,
+    onChange() {
+      userIsExample = false;
+      ask();
+    },
+  });
+  const history = chooser({
+    label: "History", placeholder: "Search by title", search: findItems,
+    onChange() {
+      if (userIsExample) user.set([]); // whose likes would drown a short history
+      ask();
+    },
+  });
+  // A request that names no version would count towards a running split.
+  const version = split?.running
+    ? select(choices, `${active}`, { id: "version", change: ask })
+    : select([["", "Active"], ...choices], "", { id: "version", change: ask });
   const other = select([["", "None"], ...choices], "", { id: "other", change: ask });
   const length = select(["5", "10", "20", "50"], "10", { change: ask });
   const filter = h("input",
-    { placeholder: '{"genre": "Comedy"}', spellcheck: "false", change: ask });
+    { id: "filter", placeholder: '{"genre": "Comedy"}', spellcheck: "false", change: ask });
 
-  function ask() {
+  /** @param {AbortSignal} latest */
+  async function showReplies(latest) {
+    const requests = [version.value, ...(other.value ? [other.value] : [])].map((number) => ({
+      user: user.ids()[0],
+      history: history.ids().length > 0 ? history.ids() : undefined,
+      k: Number(length.value),
+      filter: parseFilter(filter.value),
+      explain: true,
+      fields: fields.length > 0 ? fields : undefined,
+      version: Number(number) || undefined,
+    }));
+    fill(command, card("The request", requests.map((request) =>
+      codeBlock(curl("POST", "/recommend", "KGREC_API_KEY", request)))));
+    /** @type {Recommendations[]} */
+    const replies =
+      await Promise.all(requests.map((request) => call("POST", "/recommend", request, latest)));
+    fill(results, replies.map((reply) => resultCard(reply, replies)));
+  }
+
+  async function ask() {
     const latest = nextSignal();
-    errors.attempt(async () => {
-      const requests = [version.value, ...(other.value ? [other.value] : [])].map((number) => ({
-        user: user.ids()[0],
-        history: history.ids().length > 0 ? history.ids() : undefined,
-        k: Number(length.value),
-        filter: parseFilter(filter.value),
-        explain: true,
-        fields: ["title", "name"],
-        version: Number(number) || undefined,
-      }));
-      fill(command, codeBlock(curl("POST", "/recommend", "KGREC_API_KEY", requests[0])));
-      fill(results, await Promise.all(requests.map((request) => resultCard(request, latest))));
-      fill(likes, await Promise.all(user.ids().map((id) => latestLikes(id, latest))));
-    });
+    errors.attempt(() => showReplies(latest).catch((error) => {
+      if (!latest.aborted) fill(results); // they answered another request
+      throw error;
+    }));
+    const [id] = user.ids();
+    const liked = id ? await latestLikes(id, latest).catch(() => []) : [];
+    if (latest.aborted) return;
+    fill(likes, liked.length > 0 && hint(`Liked last: ${liked.map(shorten).join(" · ")}`));
   }
 
   user.set(users.slice(0, 1));
+  ask();
   return [
     card("Ask",
-      field("User", user.input), user.chips, likes,
-      field("History", history.input, "Counts as the latest events, for this request only."),
-      history.chips,
-      h("div", "pair", field("Version", version), field("Beside", other)),
-      field("Items", length),
-      field("Filter", filter)),
-    h("div", "region", errors.element, results, card("The request", command)),
+      user.element, likes,
+      history.element, hint("Counts as the latest events, for this request only."),
+      h("div", "pair", field("Version", version), field("Compare with", other)),
+      h("div", "pair uneven", field("Filter", filter), field("Items", length))),
+    h("div", "region", errors.element, results, command),
   ];
 }
 

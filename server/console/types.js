@@ -44,6 +44,8 @@
  * @property {string[]} warnings
  */
 
+/** @typedef {{kind: string, stage: string, rows: number, progress: number}} RunningImport */
+
 /**
  * @typedef {object} Model
  * @property {string} name
@@ -61,7 +63,7 @@
  * @property {string} [created]
  * @property {string} [error]
  * @property {string} [held_back]
- * @property {string} [notes]
+ * @property {{options?: Record<string, unknown>}} [request]
  * @property {string[]} [warnings]
  * @property {Record<"recall" | "ndcg" | "auc" | "popular_ndcg", Estimate>} [metrics]
  */
@@ -86,6 +88,7 @@
  * @property {string} [error]
  * @property {string} [model]
  * @property {number} [version]
+ * @property {boolean} [activated]
  * @property {string} [held_back]
  * @property {string} [notes]
  * @property {string[]} [warnings]
@@ -128,6 +131,7 @@
  * @property {{item: string, score: number, fields: Record<string, string>, why: Reason[]}[]} items
  * @property {"model" | "history" | "popular"} source
  * @property {{name: string, version: number} | null} model
+ * @property {string[]} [warnings]
  */
 
 /**
@@ -169,6 +173,7 @@
  * @property {{description: string}} info
  * @property {{name: string, description: string}[]} tags
  * @property {Record<string, Record<string, Operation>>} paths
+ * @property {{responses: Record<string, Body>}} components
  */
 
 export {};

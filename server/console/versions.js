@@ -9,20 +9,22 @@ import { badge, card, hint, notice, table } from "./widgets.js";
 /** @typedef {import("./types.js").Act} Act */
 
 /** @param {Version} version */
-const nameCell = ({ version, model, active, state, error, held_back, created }) => [
+const nameCell = ({ version, model, active, state, error, held_back, created, request }) => [
   h("strong", {}, `${version} · ${model ?? "unknown"}`),
   active && badge("active", "good"),
   state !== "ready" && badge(state, error ? "bad" : ""),
   !active && held_back && badge("held back", "warning"),
   hint(error ?? (created && moment(created))),
+  hint(Object.entries(request?.options ?? {}).map((option) => option.join("=")).join(", ")),
 ];
 
 /**
  * @param {Version} version
  * @param {number | null} active
+ * @param {boolean} canSplit
  * @param {Act} act
  */
-function actionsCell({ version, state }, active, act) {
+function actionsCell({ version, state }, active, canSplit, act) {
   if (version === active || state === "damaged") return null;
   /**
    * @param {string} name
@@ -34,30 +36,35 @@ function actionsCell({ version, state }, active, act) {
   return [
     button("activate", active && version < active ? "Roll back" : "Activate",
       act("POST", `/admin/models/${version}/activate`)),
-    active !== null && button("split", "Split 50:50", act("PUT", "/admin/split", { version })),
+    canSplit && button("split", "Split 50:50", act("PUT", "/admin/split", { version })),
   ];
 }
 
-/** @param {import("./types.js").Models} models @param {Act} act */
-export function versionsCard({ versions, active, pinned }, act) {
+/**
+ * @param {import("./types.js").Models} models
+ * @param {boolean} splitting
+ * @param {Act} act
+ */
+export function versionsCard({ versions, active, pinned }, splitting, act) {
   if (versions.length === 0) {
     return card("Versions", hint("None yet, so everyone gets what is popular."));
   }
+  const canSplit = active !== null && !splitting;
   const bars = intervalBars(
     versions.flatMap(({ metrics }) => [metrics?.ndcg, metrics?.popular_ndcg]));
   return card("Versions",
     pinned && notice("Rolled back. Scheduled retraining waits until you train or activate again."),
     table(versions, [
-      ["Version", nameCell, "tight"],
+      ["Version", nameCell, "version"],
       ["NDCG@20", ({ metrics }) => interval(metrics?.ndcg)],
-      ["Popularity", ({ metrics }) => interval(metrics?.popular_ndcg)],
-      ["", ({ metrics }) => bars(metrics?.ndcg, metrics?.popular_ndcg), "wide-only"],
+      ["Popular items", ({ metrics }) => interval(metrics?.popular_ndcg)],
+      ["", ({ metrics }) => bars(metrics?.ndcg, metrics?.popular_ndcg), "bar"],
       ["Recall@20", ({ metrics }) => interval(metrics?.recall), "wide-only"],
       ["AUC", ({ metrics }) => interval(metrics?.auc), "wide-only"],
-      ["", (version) => actionsCell(version, active, act), "actions"],
+      ["", (version) => actionsCell(version, active, canSplit, act), "actions"],
     ], "stacked"),
     hint("Each version is measured on its own validation events, with 95% intervals. " +
-      "“Popularity”, in grey, is the NDCG of the most popular items on the same events."));
+      "The baseline, in grey, is the NDCG of the most popular items on the same events."));
 }
 
 /** @param {import("./types.js").Split} split @param {Act} act */
@@ -65,17 +72,19 @@ export function splitCard({ running, started, share, basis, arms, verdict }, act
   const bars = intervalBars(arms.map((arm) => arm.click_rate));
   return card("Online split",
     h("div", "row spread",
-      h("p", {}, `Started ${moment(started)}`, badge(running ? "running" : "ended")),
+      h("p", {}, `Started ${moment(started)}`,
+        running ? badge("running", "warning") : badge("ended")),
       running &&
         h("button", { id: "end-split", click: act("DELETE", "/admin/split") }, "End split")),
     table(arms, [
       ["Arm", ({ version }) => h("strong", {}, `Version ${version}`)],
       ["Users", (arm) => percent(arm === arms[0] ? 1 - share : share)],
-      ["Replies", ({ replies }) => count(replies)],
-      ["Shown", ({ shown }) => (basis === "impressions" ? count(shown) : "–")],
+      basis === "impressions"
+        ? ["Shown", ({ shown }) => count(shown)]
+        : ["Replies", ({ replies }) => count(replies)],
       ["Clicked", ({ clicked }) => count(clicked)],
       ["Click rate", (arm) => interval(arm.click_rate, percent)],
-      ["", (arm) => bars(arm.click_rate), "wide-only"],
+      ["", (arm) => bars(arm.click_rate), "bar"],
     ], "stacked"),
     notice(verdict),
     hint(`The click rate is the share of ${basis === "replies" ? "replies" : "shown replies"} ` +

@@ -1,6 +1,7 @@
 // The pieces that several pages are made of.
 
 import { fill, h } from "./dom.js";
+import { sentence } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -14,7 +15,10 @@ export const hint = (...children) => h("p", "hint", ...children);
 export const badge = (text, tone = "") => h("span", `badge ${tone}`, text);
 
 /** @param {string} text @param {string} tone as for a badge */
-export const notice = (text, tone = "") => h("p", `notice ${tone}`, text);
+export const notice = (text, tone = "") => h("p", `notice ${tone}`, sentence(text));
+
+/** @param {string[]} texts */
+export const warnings = (texts = []) => texts.map((text) => notice(text, "warning"));
 
 /**
  * @param {string} label
@@ -63,8 +67,13 @@ export const figures = (pairs) =>
 
 /**
  * @template Row
+ * @typedef {[heading: string, cell: (row: Row) => Child, className?: string]} Column
+ */
+
+/**
+ * @template Row
  * @param {Row[]} rows
- * @param {[heading: string, cell: (row: Row) => Child, className?: string][]} columns
+ * @param {Column<Row>[]} columns
  * @param {"stacked" | ""} onPhones
  */
 export const table = (rows, columns, onPhones = "") =>
@@ -76,7 +85,7 @@ export const table = (rows, columns, onPhones = "") =>
 
 /** @param {string} label @param {number} fraction */
 export const progress = (label, fraction) =>
-  h("label", "progress", h("span", "hint", label), h("progress", { value: fraction }));
+  h("label", {}, h("span", "hint", sentence(label)), h("progress", { value: fraction }));
 
 /**
  * Text in which `backticks` mark code.
@@ -91,9 +100,10 @@ export function codeBlock(text) {
   copy.onclick = async () => {
     await navigator.clipboard.writeText(text);
     copy.textContent = "Copied";
+    setTimeout(() => (copy.textContent = "Copy"), 1500);
   };
   // Browsers offer the clipboard only on HTTPS and on localhost.
-  return h("div", "code", h("pre", {}, text), isSecureContext && copy);
+  return h("div", "code", isSecureContext && copy, h("pre", {}, text));
 }
 
 /** A place for errors. `attempt` runs some work, and shows its error until the next success. */
@@ -108,7 +118,7 @@ export function errorBox() {
         fill(element);
       } catch (error) {
         const { name, message } = /** @type {Error} */ (error);
-        if (name !== "AbortError" && element.textContent !== message) {
+        if (name !== "AbortError" && element.textContent !== sentence(message)) {
           fill(element, notice(message, "bad"));
         }
       }

@@ -43,6 +43,13 @@ def upload(browser, server, data, folder):
     browser.type("[name=user]", "who" + Keys.TAB)
     browser.sees("#import", f"Import {len(events)} rows")
     assert_text_stayed_text(browser)
+
+    # Halfway through a swap of two columns the file cannot be read.
+    for first, second in (("item", "user"), ("user", "item")):
+        browser.choose("#column-1", first)
+        browser.sees(".data [role=alert] .bad")
+        browser.choose("#column-2", second)
+        browser.sees("#import", f"Import {len(events)} rows")
     assert server.get("/admin/stats")["events"] == 0
     browser.click("#import")
     browser.sees(".notice.good", "stored")
@@ -62,8 +69,7 @@ def train(browser, server):
     browser.click("nav [href='#/models']")
     browser.choose("#model", "lightkgcn")
     browser.click(".models summary")
-    browser.type("[name=seed]", 7)
-    browser.click("#train")
+    browser.type("[name=seed]", "7" + Keys.ENTER)
     browser.sees("#job-state", "lightkgcndone")
     assert len(browser.texts(".chart")) >= 2
     assert server.get("/admin/models")["versions"][0]["options"]["seed"] == 7
@@ -89,9 +95,12 @@ def cancel(browser, server):
 def try_out(browser, server):
     browser.click("nav [href='#/try']")
     browser.sees(".graph .node.start")
-    browser.type("#history", "Title 41")
-    browser.sees("#history-matches li", "Title 41")
-    browser.type("#history", Keys.ENTER)
+    browser.type("#history", "no such title")
+    browser.sees(".popup:not([hidden])", "Nothing matches")
+    browser.type("#history", Keys.CONTROL + "a" + Keys.NULL + "Title")
+    browser.sees("#history-matches li", "Title")
+    browser.type("#history", " 41" + Keys.ENTER)  # before the matches of "Title 41" have come
+    browser.sees(".chips [aria-label^='Remove Title 41']")
     browser.choose("#other", "1")
     browser.sees(".try .halves .card + .card h2", "Version 1 · lightkgcn")
     assert_text_stayed_text(browser)
@@ -102,12 +111,21 @@ def try_out(browser, server):
         entry["fields"]["title"] for version in (2, 1)
         for entry in server.post("/recommend", {**request, "version": version})["items"]]
 
+    browser.type("#filter", '{"gnere": "x"}' + Keys.ENTER)
+    browser.sees(".try .warning", "gnere")
+
 
 def split_and_roll_back(browser, server):
     browser.click("nav [href='#/models']")
     browser.click("#split-1")
     browser.sees("#end-split")
     assert server.get("/admin/split")["running"]
+
+    browser.click("nav [href='#/try']")
+    browser.sees(".results")
+    assert not any(arm["replies"] for arm in server.get("/admin/split")["arms"])
+
+    browser.click("nav [href='#/models']")
     browser.click("#activate-1")
     browser.sees("#activate-2", "Activate")
     assert server.get("/admin/models")["active"] == 1
