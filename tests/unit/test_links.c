@@ -18,7 +18,7 @@ static void tallies_add_up_alike_with_and_without_slots(void **state) {
         Id ids[COUNT];
         float values[COUNT];
         for (size_t i = 0; i < COUNT; i++) {
-            ids[i] = rng_below(&rng, LIMIT);
+            ids[i] = (Id)((row + i * (LIMIT / COUNT) + rng_below(&rng, LIMIT / COUNT)) % LIMIT);
             values[i] = rng_normal(&rng);
             expected[row % CHANNELS][ids[i]] += 2 * values[i];
         }
