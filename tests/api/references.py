@@ -57,9 +57,13 @@ def convolve(model, attend, node, layers):
         return model["nodes"][node]
     neighbours, relations = sample(model, node)
     own, *others = (convolve(model, attend, each, layers - 1) for each in (node, *neighbours))
-    x = own + weighted_sum(attend(neighbours, relations), others)
+    around = weighted_sum(attend(neighbours, relations), others) + np.zeros_like(own)
+    aggregator, weights = model.options["aggregator"], model[f"weights_{layers - 1}"]
+    x = {"sum": own + around, "concat": np.hstack([own, around]), "neighbours": around}[aggregator]
+    if aggregator == "concat":
+        weights = np.vstack([model[f"self_weights_{layers - 1}"], weights])
     activation = np.tanh if layers == model.options["hops"] else relu
-    return activation(x @ model[f"weights_{layers - 1}"] + model[f"bias_{layers - 1}"][0])
+    return activation(x @ weights + model[f"bias_{layers - 1}"][0])
 
 
 def kgcn(model, user, _):

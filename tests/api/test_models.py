@@ -17,6 +17,8 @@ REFERENCE_CASES = [
     ("lightkgcn", {}),
     ("lightkgcn", {"hops": 3, "neighbours": 2, "scale": "sample"}),
     ("kgcn", {"hops": 2, "neighbours": 3, "layer_pace": 1}),
+    ("kgcn", {"hops": 2, "neighbours": 3, "layer_pace": 1, "aggregator": "concat"}),
+    ("kgcn", {"hops": 2, "neighbours": 3, "layer_pace": 1, "aggregator": "neighbours"}),
     ("gacn", {"hops": 2, "neighbours": 3, "layer_pace": 1}),
     ("gacn", {"reencode": False}),
     ("lgfrec", {"layers": 2, "weight_pace": 1, "node_dropout": 0.1, "message_dropout": 0.1}),

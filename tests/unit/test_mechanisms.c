@@ -1,8 +1,8 @@
 // What only the right mechanism can do, model by model.
 #include <math.h>
 
-#include "core/learn/timeline.h"
 #include "core/math/low_pass.h"
+#include "core/models/mtfe/timeline.h"
 #include "tests/unit/near.h"
 #include "tests/unit/simulated.h"
 #include "tests/unit/training.h"

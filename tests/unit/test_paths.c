@@ -1,5 +1,5 @@
 // The path sampler against a plain enumeration of every path.
-#include "core/models/paths.h"
+#include "core/models/kprn/paths.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "core/learn/windows.h"
+#include "core/models/mtfe/windows.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "core/learn/timeline.h"
+#include "core/models/mtfe/timeline.h"
 
 // Rounds down, also before 1970.
 static int64_t divide(int64_t a, int64_t b) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/learn/sampling.h"
-#include "core/learn/timeline.h"
+#include "core/models/mtfe/timeline.h"
 
 typedef struct {
     Id user;

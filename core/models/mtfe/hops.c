@@ -1,4 +1,4 @@
-#include "core/learn/hops.h"
+#include "core/models/mtfe/hops.h"
 
 #include "core/learn/sampling.h"
 
