@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "core/base/times.h"
-#include "core/learn/exam.h"
-#include "core/learn/examinee.h"
+#include "core/learn/figures.h"
 #include "core/learn/train.h"
 
 extern const Model POPULAR_MODEL;
@@ -26,8 +25,7 @@ typedef struct {
     GArray *new_items;
     Marks *marks; // by contestant
 
-    // The watch's own listener, to which each training's progress is passed on as part of the
-    // whole.
+    // The watch's own listener, which hears of each training as a part of the whole.
     void (*report)(void *context, const Progress *progress);
     void *context;
     char stage[80];
@@ -119,109 +117,6 @@ static bool set_questions(Contest *contest, const Dataset *data, Error *error) {
     return true;
 }
 
-// ---- The figures
-
-static Estimate estimate_difference(const double *a, const double *b, size_t count) {
-    g_autofree double *differences = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        differences[i] = a[i] - b[i];
-    return estimate_mean(differences, count);
-}
-
-static double auc_of(const Outcome *outcomes, size_t count) {
-    g_autofree Outcome *copy = g_memdup2(outcomes, count * sizeof *outcomes);
-    return count ? outcomes_auc(copy, count) : NAN;
-}
-
-// A figure of all the outcomes together, with a jackknife's interval: it is worked out again with
-// each of 20 groups of users left out. `starts` [users + 1] divides the outcomes by user.
-static Estimate estimate_pooled(double (*figure)(const Outcome *, size_t), const Outcome *outcomes,
-                                const uint32_t *starts, size_t users) {
-    enum { MOST_GROUPS = 20 };
-    static const double STUDENT_T = 2.09;
-    size_t count = starts[users], groups = MIN(users, MOST_GROUPS);
-    g_autofree Outcome *rest = g_new(Outcome, count + 1);
-    double whole = figure(outcomes, count), squares = 0;
-    for (size_t group = 0; group < groups; group++) {
-        size_t from = starts[users * group / groups], to = starts[users * (group + 1) / groups];
-        memcpy(rest, outcomes, from * sizeof *rest);
-        memcpy(rest + from, outcomes + to, (count - to) * sizeof *rest);
-        squares += pow(figure(rest, count - (to - from)) - whole, 2);
-    }
-    double margin = STUDENT_T * sqrt(squares * (1 - 1 / (double)groups));
-    return (Estimate){whole, fmax(whole - margin, 0), fmin(whole + margin, 1)};
-}
-
-static void judge_clicks(Contestant *contestant, const Outcome *outcomes, const uint32_t *starts,
-                         size_t users) {
-    contestant->auc = estimate_pooled(auc_of, outcomes, starts, users);
-    contestant->f1 = estimate_pooled(outcomes_f1, outcomes, starts, users);
-    contestant->calibration_error =
-        estimate_pooled(outcomes_calibration_error, outcomes, starts, users);
-}
-
-static void judge_sampled_clicks(const Exam *exam, const Marks *marks, Contestant *contestant) {
-    g_autofree uint32_t *starts = g_new(uint32_t, exam->n_users + 1);
-    for (size_t place = 0; place <= exam->n_users; place++)
-        starts[place] = 2 * exam->negatives.start[place];
-    judge_clicks(contestant, marks->outcomes, starts, exam->n_users);
-}
-
-// On every user who was shown something: to ask only those who clicked would raise the click rate.
-static void judge_shown_clicks(const Contest *contest, const Examinee *examinee,
-                               Contestant *contestant) {
-    const Dataset *held = contest->trial.held, *known = contest->trial.known;
-    size_t most = contest->evaluation->most_users, users = 0, stride = known->n_users / most + 1;
-    g_autofree Outcome *outcomes = g_new(Outcome, held->n_impressions + 1);
-    g_autofree Id *items = g_new(Id, held->n_impressions + 1);
-    g_autofree uint32_t *starts = g_new0(uint32_t, known->n_users + 1UL);
-    g_auto(Arena) arena = {0};
-    for (size_t at = 0; at < held->n_impressions && !contest->watch->cancelled;
-         arena_reset(&arena)) {
-        Id user = held->impressions[at].user;
-        uint32_t first = starts[users], end = first;
-        for (; at < held->n_impressions && held->impressions[at].user == user; at++, end++) {
-            items[end] = held->impressions[at].item;
-            outcomes[end].clicked = held->impressions[at].clicked;
-        }
-        if (user % stride || !rows_length(&known->likes, user))
-            continue;
-        exam_predict(&EXAMINEE, exam_prepare(&EXAMINEE, examinee, known, user, &arena),
-                     items + first, end - first, outcomes + first, &arena);
-        starts[++users] = end;
-    }
-    judge_clicks(contestant, outcomes, starts, users);
-}
-
-static Slice slice_of(const double *recall, const double *ndcg, size_t users) {
-    return (Slice){users, estimate_mean(recall, users), estimate_mean(ndcg, users)};
-}
-
-static void judge_rankings(const Exam *exam, const Marks *marks, Contestant *contestant) {
-    size_t users = exam->n_users, short_users = 0, listed = 0;
-    contestant->recall = estimate_mean(marks->recall, users);
-    contestant->precision = estimate_mean(marks->precision, users);
-    contestant->hit_rate = estimate_mean(marks->hit, users);
-    contestant->ndcg = estimate_mean(marks->ndcg, users);
-
-    g_autofree double *recall = g_new(double, users), *ndcg = g_new(double, users);
-    for (size_t place = 0; place < users; place++) {
-        recall[short_users] = marks->recall[place];
-        ndcg[short_users] = marks->ndcg[place];
-        short_users += rows_length(&exam->train->likes, exam->users[place]) <= SHORT_HISTORY;
-    }
-    contestant->short_histories = slice_of(recall, ndcg, short_users);
-
-    g_autofree bool *met = g_new0(bool, exam->train->n_items);
-    for (size_t i = 0; i < users * exam->k; i++) {
-        if (marks->ranked[i] != NO_ID && !met[marks->ranked[i]]) {
-            met[marks->ranked[i]] = true;
-            listed++;
-        }
-    }
-    contestant->coverage = (double)listed / exam->train->n_items;
-}
-
 // ---- The contest
 
 static Trained *train_contestant(Contest *contest, const Contestant *contestant, const char *how,
@@ -265,7 +160,7 @@ static bool examine(Contest *contest, Contestant *contestant, Marks *marks, Erro
     if (!trained || !sit(contest, &contest->exam, trained, marks, error) ||
         !sit(contest, &contest->exam_new, trained, &of_new, error))
         return false;
-    judge_rankings(&contest->exam, marks, contestant);
+    measure_rankings(&contest->exam, marks, contestant);
     contestant->new_items = slice_of(of_new.recall, of_new.ndcg, contest->exam_new.n_users);
     contestant->graph_gain = UNKNOWN;
     Examinee examinee = examinee_of(contest, trained, false);
@@ -273,9 +168,10 @@ static bool examine(Contest *contest, Contestant *contestant, Marks *marks, Erro
     if (contest->evaluation->protocol == PROTOCOL_NEW_ITEMS)
         contestant->auc = contestant->f1 = contestant->calibration_error = UNKNOWN;
     else if (trained->calibration.on_impressions)
-        judge_shown_clicks(contest, &examinee, contestant);
+        measure_shown_clicks(&contest->trial, &examinee, contest->evaluation->most_users,
+                             contest->watch, contestant);
     else
-        judge_sampled_clicks(&contest->exam, marks, contestant);
+        measure_sampled_clicks(&contest->exam, marks, contestant);
     return watch_continue(contest->watch, error);
 }
 

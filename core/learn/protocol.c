@@ -26,6 +26,15 @@ static bool is_made_new(const Dataset *data, Id item, uint64_t seed) {
     return graph_degree(&data->graph, item) > 0 && rng_below(&rng, FIFTHS) == 0;
 }
 
+// A new item has not been shown either.
+static void forget_showings_of_new_items(Dataset *data, uint64_t seed) {
+    size_t kept = 0;
+    for (size_t i = 0; i < data->n_impressions; i++)
+        if (!is_made_new(data, data->impressions[i].item, seed))
+            data->impressions[kept++] = data->impressions[i];
+    data->n_impressions = kept;
+}
+
 static void decide_fates(const Dataset *data, Protocol protocol, Id user, uint64_t seed,
                          uint8_t *fates) {
     static const Fate BY_FIFTH[FIFTHS] = {HELD, UNUSED, TAUGHT, TAUGHT, TAUGHT};
@@ -51,19 +60,28 @@ static void decide_fates(const Dataset *data, Protocol protocol, Id user, uint64
         for (uint32_t i = 0; i < count; i++)
             fates[i] = is_made_new(data, rows_at(&data->likes, user)[i], seed) ? HELD : TAUGHT;
         break;
-    default:
+    case PROTOCOL_NEW_USERS:
         if (count >= VISITOR_FEWEST && rng_below(&rng, FIFTHS) == 0)
             draw(memset(fates, HELD, count), count, VISITOR_KNOWN, TOLD, &rng);
+        break;
+    case PROTOCOL_GIVEN: // trial_given makes that trial
+        break;
     }
 }
 
-// The likes with this fate, as the `held` side. The other side has all the rest.
+// Training cuts its validation part off what is taught, usually with the same seed. With the same
+// draws as well, it would look for the very impressions that the trial has taken.
+static Split split_for_trial(const Dataset *data, const bool *held, uint64_t seed) {
+    return split_marked(data, held, mix64(~seed));
+}
+
+// The likes with this fate are the `held` side, but the TAUGHT ones are the `train` side.
 static Split split_by_fate(const Dataset *data, const uint8_t *fates, Fate fate, uint64_t seed) {
     uint32_t count = rows_total(&data->likes);
     g_autofree bool *marks = g_new(bool, count + 1UL);
     for (uint32_t at = 0; at < count; at++)
         marks[at] = fate == TAUGHT ? fates[at] != TAUGHT : fates[at] == fate;
-    return split_marked(data, marks, seed);
+    return split_for_trial(data, marks, seed);
 }
 
 bool trial_cut(const Dataset *data, Protocol protocol, uint64_t seed, Trial *trial, Error *error) {
@@ -86,6 +104,8 @@ bool trial_cut(const Dataset *data, Protocol protocol, uint64_t seed, Trial *tri
     g_auto(Split) held = split_by_fate(&whole, fates, HELD, seed);
     *trial = (Trial){.taught = g_steal_pointer(&taught.train), .held = g_steal_pointer(&held.held)};
     trial->known = trial->taught;
+    if (protocol == PROTOCOL_NEW_ITEMS)
+        forget_showings_of_new_items(trial->taught, seed);
     if (protocol == PROTOCOL_NEW_USERS) {
         g_auto(Split) told = split_by_fate(&whole, fates, TOLD, seed);
         trial->known = g_steal_pointer(&told.held);
@@ -114,7 +134,7 @@ Trial trial_given(const Dataset *data, const Like *test, size_t count, uint64_t 
         for (uint32_t at = data->likes.start[user]; at < data->likes.start[user + 1]; at++)
             tested[at] = bsearch(&(Like){.user = user, .item = data->likes.ids[at]}, sorted,
                                  distinct, sizeof *sorted, compare_pairs) != NULL;
-    g_auto(Split) split = split_marked(data, tested, seed);
+    g_auto(Split) split = split_for_trial(data, tested, seed);
     Dataset *taught = g_steal_pointer(&split.train);
     Graph none = graph_new(data->n_items, 0, NULL, 0);
     return (Trial){taught, taught,
