@@ -1,5 +1,6 @@
 // What `auto` does beyond what every model must: it finds which evidence the data holds.
 #include "core/learn/protocol.h"
+#include "core/learn/split.h"
 #include "core/models/blend/blender.h"
 #include "tests/unit/near.h"
 #include "tests/unit/simulated.h"
@@ -63,7 +64,7 @@ static void the_network_learns_a_crossing_and_its_odds(void **state) {
     assert_near(blender_loss(blender, all, (Span){0}), log(LISTED), 1e-4);
     blender_drop(blender, (Span){2, 1});
     Error error = {0};
-    assert_succeeded(blender_learn(blender, (Course){drills->len, 10, 1, 0, 0}, &lesson, &error),
+    assert_succeeded(blender_learn(blender, (Course){drills->len, 10, 1, 0}, &lesson, &error),
                      &error);
     assert_true(blender_loss(blender, all, (Span){0}) < 0.7);
     assert_true(blender_loss(blender, all, (Span){0, 1}) > 2);
@@ -216,6 +217,43 @@ static void every_array_is_needed_also_with_a_guest(void **state) {
     }
 }
 
+// Whether the array `name` differs once the model has absorbed the validation likes.
+static bool absorbing_changes(const char *name, double max_seconds, Watch *watch) {
+    g_autoptr(Dataset) data = simulate(PLANTED);
+    g_auto(Split) split = split_validation(data, 1);
+    g_autoptr(Pool) pool = pool_new(1);
+    const Model *model = model_named("auto");
+    Options options = model_options(model);
+    options_set(&options, "max_seconds", max_seconds);
+    Error error = {0};
+    void *student = model->study(
+        &(Lesson){model, data, split.train, split.held, &options, pool, watch}, &error);
+    assert_succeeded(student, &error);
+    g_auto(Arrays) studied = {0};
+    model->freeze(student, &studied);
+    assert_succeeded(model->absorb(student, &error), &error);
+    g_autoptr(Candidate) finished = candidate_new(model, student, data, &options, &error);
+    assert_succeeded(finished, &error);
+    model->dismiss(student);
+
+    const Array *before = shelf_peek(&(Shelf){.arrays = &studied}, name);
+    const Array *after = shelf_peek(&(Shelf){.arrays = &finished->arrays}, name);
+    return array_length(before) != array_length(after) ||
+           memcmp(before->values, after->values, array_length(after) * sizeof(float)) != 0;
+}
+
+static void only_slow_tables_give_way_when_time_is_up(void **state) {
+    (void)state;
+    Watch late = {.deadline = 1};
+    assert_true(absorbing_changes("ease_weights", 1e5, &late));
+    assert_null(strstr(late.notes, "lack of time"));
+    assert_true(absorbing_changes("ease_weights", 0, &(Watch){0}));
+    assert_false(absorbing_changes("ease_weights", 0, &late));
+    assert_non_null(strstr(late.notes, "For lack of time"));
+    assert_non_null(strstr(late.notes, "Left out for lack of time: kin."));
+    assert_true(absorbing_changes("item_counts", 0, &late));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_network_learns_a_crossing_and_its_odds),
@@ -224,6 +262,7 @@ int main(void) {
         cmocka_unit_test(reasons_lead_from_a_like_along_real_edges),
         cmocka_unit_test(a_shortlist_keeps_the_best_and_fills_any_page),
         cmocka_unit_test(every_array_is_needed_also_with_a_guest),
+        cmocka_unit_test(only_slow_tables_give_way_when_time_is_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -224,8 +224,6 @@ bool blender_learn(Blender *blender, Course course, const Lesson *lesson, Error 
         rng_shuffle(&blender->parameters.rng, order, course.count);
         float rate = course.from + fall * (float)epoch;
         learn_epoch(blender, &step, order, course.count, rate, rate + fall, lesson->pool);
-        if (watch_time_is_up(lesson->watch, course.reserve))
-            break;
     }
     for (size_t part = 0; part < PARTS; part++)
         gradients_free(step.shards[part]);

@@ -13,11 +13,10 @@ void blender_free(Blender *blender);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blender, blender_free)
 
 // Learns from the first `count` drills, with a learning rate that falls from `from` to `to` times
-// its peak. Stops early when fewer than `reserve` seconds are left.
+// its peak. There are never so many drills that this takes long, so it ignores the deadline.
 typedef struct {
     size_t count, epochs;
     float from, to;
-    double reserve;
 } Course;
 
 bool blender_learn(Blender *blender, Course course, const Lesson *lesson, Error *error);

@@ -12,6 +12,9 @@ static const size_t WANTED_DRILLS = 10000;
 static const size_t TRIAL_EPOCHS = 3;
 static const size_t FINAL_EPOCHS = 6;
 
+// Tables that take less than this share of max_seconds are fitted again however late it is.
+static const double QUICK_SHARE = 0.2;
+
 // A member stays unless this many drills, which the network has not learnt from, speak against it.
 enum { FEWEST_JUDGING_DRILLS = 300 };
 
@@ -20,35 +23,79 @@ typedef struct {
     SparseMatrix facts;
     bool seated[N_MEMBERS];
     Arrays network;
-    Arrays once[N_MEMBERS]; // of each member that one fit serves
-    Arrays latest;          // of the other members, from the last fit
+    Arrays tables[N_MEMBERS]; // of each member that has a table
+    Arrays rest;              // of the other members
     Arrays put_aside;
-    double fit_seconds; // that the last fit took
-    Panel layout;       // of the folds; only its seats' signals and its trust are read
+    double table_seconds, rest_seconds; // that fitting them again will take
+    Panel layout; // of the folds; only its seats' signals and its trust are read
 } Committee;
 
 static void report(const Committee *committee, const char *stage, double fraction) {
     watch_report(committee->lesson.watch, (Progress){.stage = stage, .fraction = fraction});
 }
 
-static bool fit_members(Committee *committee, const Dataset *data, Error *error) {
-    Material material = {&committee->lesson, data, &committee->facts, &committee->put_aside};
-    int64_t started = g_get_monotonic_time();
-    arrays_clear(&committee->latest);
-    panel_store(data, &committee->latest);
+static bool lacks_time_for(const Committee *committee, double fits) {
+    return watch_time_is_up(committee->lesson.watch,
+                            fits * (committee->table_seconds + committee->rest_seconds));
+}
+
+// Whether the tables are slow, and there is no time for this many more fits.
+static bool must_hurry(const Committee *committee, double fits) {
+    double max_seconds = options_get(committee->lesson.options, "max_seconds");
+    return committee->table_seconds >= QUICK_SHARE * max_seconds && lacks_time_for(committee, fits);
+}
+
+static bool fit_member(const Member *member, const Material *material, Arrays *arrays,
+                       Error *error) {
+    if (member->fit)
+        return watch_continue(material->lesson->watch, error) &&
+               member->fit(material, arrays, error);
+    arrays_add(arrays, member->name, ARRAY_FLOAT, 1, 1, NULL);
+    return true;
+}
+
+// Fits the tables that are missing.
+static bool fit_tables(Committee *committee, const Material *material, Error *error) {
+    double seconds = 0;
     for (size_t number = 0; number < N_MEMBERS; number++) {
         const Member *member = MEMBERS[number];
-        Arrays *arrays = member->graph_only ? &committee->once[number] : &committee->latest;
-        if (!committee->seated[number] || (member->graph_only && arrays->count))
+        Arrays *table = &committee->tables[number];
+        if (!committee->seated[number] || !member_has_table(member) || table->count)
             continue;
-        if (!member->fit)
-            arrays_add(arrays, member->name, ARRAY_FLOAT, 1, 1, NULL);
-        else if (!watch_continue(committee->lesson.watch, error) ||
-                 !member->fit(&material, arrays, error))
+        if (member->slow && must_hurry(committee, 1)) {
+            committee->seated[number] = false;
+            watch_note(committee->lesson.watch, "Left out for lack of time: %s.", member->name);
+            continue;
+        }
+        int64_t started = g_get_monotonic_time();
+        if (!fit_member(member, material, table, error))
             return false;
+        seconds += member->graph_only ? 0 : seconds_since(started);
+        committee->table_seconds = seconds;
     }
-    committee->fit_seconds = seconds_since(started);
     return true;
+}
+
+static bool fit_rest(Committee *committee, const Material *material, Error *error) {
+    int64_t started = g_get_monotonic_time();
+    panel_store(material->data, &committee->rest);
+    for (size_t number = 0; number < N_MEMBERS; number++)
+        if (committee->seated[number] && !member_has_table(MEMBERS[number]) &&
+            !fit_member(MEMBERS[number], material, &committee->rest, error))
+            return false;
+    committee->rest_seconds = seconds_since(started);
+    return true;
+}
+
+// The tables are most of the work on a large catalogue. With `keep_tables` they stay as the last
+// fit left them: even those of a fold have seen most of the training part, and nothing else.
+static bool fit_members(Committee *committee, const Dataset *data, bool keep_tables, Error *error) {
+    arrays_clear(&committee->rest);
+    for (size_t number = 0; number < N_MEMBERS; number++)
+        if (!keep_tables && !MEMBERS[number]->graph_only)
+            arrays_clear(&committee->tables[number]);
+    Material material = {&committee->lesson, data, &committee->facts, &committee->put_aside};
+    return fit_tables(committee, &material, error) && fit_rest(committee, &material, error);
 }
 
 static void copy_arrays(const Arrays *from, Arrays *arrays) {
@@ -65,10 +112,10 @@ static void copy_arrays(const Arrays *from, Arrays *arrays) {
 void committee_freeze(void *student, Arrays *arrays) {
     const Committee *committee = student;
     copy_arrays(&committee->network, arrays);
-    copy_arrays(&committee->latest, arrays);
+    copy_arrays(&committee->rest, arrays);
     for (size_t number = 0; number < N_MEMBERS; number++)
         if (committee->seated[number])
-            copy_arrays(&committee->once[number], arrays);
+            copy_arrays(&committee->tables[number], arrays);
 }
 
 // ---- The folds
@@ -88,32 +135,28 @@ static const Model PANEL = {
 static bool drill_on_fold(Committee *committee, size_t number, GPtrArray *drills, Error *error) {
     const Lesson *lesson = &committee->lesson;
     g_auto(Fold) fold = fold_new(lesson, (uint32_t)number);
-    if (!fit_members(committee, fold.seen, error))
+    if (!fit_members(committee, fold.seen, false, error))
         return false;
     g_autoptr(Candidate) members =
         candidate_new(&PANEL, committee, fold.seen, lesson->options, error);
     if (!members)
         return false;
-    arrays_clear(&committee->latest);
     committee->layout = *(const Panel *)members->scorer;
     drills_add(drills, WANTED_DRILLS, &fold, members->scorer);
     return watch_continue(lesson->watch, error);
 }
 
-// What is still to come after the network: a fit on the training part, and one on everything.
-static double reserve(const Committee *committee) {
-    return 3 * committee->fit_seconds;
-}
-
 // Returns the number of folds, or 0 on failure.
 static size_t gather_drills(Committee *committee, GPtrArray *drills, Error *error) {
+    // Another fold needs time for itself and the two fits after it, twice over.
+    enum { FITS_RESERVED = 6 };
     size_t folds = 0;
     do {
         report(committee, "fitting the members of auto", 0.15 + 0.4 * (double)folds / MOST_FOLDS);
         if (!drill_on_fold(committee, folds++, drills, error))
             return 0;
     } while (folds < MOST_FOLDS && drills->len < WANTED_DRILLS &&
-             !watch_time_is_up(committee->lesson.watch, 2 * reserve(committee)));
+             !lacks_time_for(committee, FITS_RESERVED));
 
     Rng rng = rng_new((uint64_t)options_get(committee->lesson.options, "seed"), 0);
     for (guint count = drills->len; count > 1; count--)
@@ -146,13 +189,11 @@ static bool fit_network(Committee *committee, GPtrArray *drills, Error *error) {
                     (uint64_t)options_get(lesson->options, "seed"));
     report(committee, "blending the members of auto", 0.55);
     size_t judging = drills->len / 5, learnt = drills->len - judging;
-    if (!blender_learn(blender, (Course){learnt, TRIAL_EPOCHS, 1, 0.3F, reserve(committee)}, lesson,
-                       error))
+    if (!blender_learn(blender, (Course){learnt, TRIAL_EPOCHS, 1, 0.3F}, lesson, error))
         return false;
     if (judging >= FEWEST_JUDGING_DRILLS)
         drop_idle_members(committee, blender, (Span){learnt, judging});
-    if (!blender_learn(blender, (Course){drills->len, FINAL_EPOCHS, 0.6F, 0, reserve(committee)},
-                       lesson, error))
+    if (!blender_learn(blender, (Course){drills->len, FINAL_EPOCHS, 0.6F, 0}, lesson, error))
         return false;
     // Likes tell what people find by themselves, and impressions what is worth showing them.
     if (impressions_suffice(lesson->all))
@@ -192,7 +233,7 @@ static bool learn(Committee *committee, Error *error) {
     note_choice(committee, folds, drills->len);
     g_ptr_array_set_size(drills, 0);
     report(committee, "fitting the members of auto", 0.7);
-    return fit_members(committee, lesson->train, error);
+    return fit_members(committee, lesson->train, must_hurry(committee, 2), error);
 }
 
 void *committee_study(const Lesson *lesson, Error *error) {
@@ -207,7 +248,11 @@ void *committee_study(const Lesson *lesson, Error *error) {
 
 bool committee_absorb(void *student, Error *error) {
     Committee *committee = student;
-    return fit_members(committee, committee->lesson.all, error);
+    bool keep_tables = must_hurry(committee, 1);
+    if (keep_tables)
+        watch_note(committee->lesson.watch,
+                   "For lack of time, the item-to-item tables were not fitted again on all likes.");
+    return fit_members(committee, committee->lesson.all, keep_tables, error);
 }
 
 void committee_dismiss(void *student) {
@@ -215,9 +260,9 @@ void committee_dismiss(void *student) {
     sparse_matrix_clear(&committee->facts);
     arrays_clear(&committee->put_aside);
     arrays_clear(&committee->network);
-    arrays_clear(&committee->latest);
+    arrays_clear(&committee->rest);
     for (size_t number = 0; number < N_MEMBERS; number++)
-        arrays_clear(&committee->once[number]);
+        arrays_clear(&committee->tables[number]);
     g_free(committee);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     float length, usual, deviation;
 } Counted;
 
-static bool fit_popularity(const Material *material, Arrays *arrays, G_GNUC_UNUSED Error *error) {
+static bool fit_item_counts(const Material *material, Arrays *arrays, G_GNUC_UNUSED Error *error) {
     const Dataset *data = material->data;
     float *counts =
         arrays_add(arrays, ITEM_COUNTS_MEMBER.name, ARRAY_FLOAT, data->n_items, COUNTS, NULL)
@@ -52,8 +52,8 @@ static const void *prepare(const void *state, const Taste *taste, Arena *arena) 
     return query;
 }
 
-static void describe_popularity(const void *pointer, const Id *items, size_t count, float *signals,
-                                G_GNUC_UNUSED Arena *arena) {
+static void describe_item_counts(const void *pointer, const Id *items, size_t count, float *signals,
+                                 G_GNUC_UNUSED Arena *arena) {
     const Counted *query = pointer;
     for (size_t i = 0; i < count; i++) {
         const float *counts = query->counts + (size_t)items[i] * COUNTS;
@@ -78,11 +78,11 @@ const Member ITEM_COUNTS_MEMBER = {
     .name = "item_counts",
     .essential = true,
     .needs_likes = true,
-    .fit = fit_popularity,
+    .fit = fit_item_counts,
     .n_signals = 4,
     .trust = {0.3F},
     .prepare = prepare,
-    .describe = describe_popularity,
+    .describe = describe_item_counts,
     .open = open_counts,
 };
 

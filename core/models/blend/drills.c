@@ -9,16 +9,13 @@
 
 #include <math.h>
 
-#include "core/learn/sampling.h"
+#include "core/base/rng.h"
 
-// A fold hides one like in LIKE_PARTS, or with times the end of one history in HISTORY_PARTS. It
-// hides one user in VISITOR_PARTS altogether.
-static const uint32_t LIKE_PARTS = 7;
-static const uint32_t HISTORY_PARTS = 4;
-static const uint32_t VISITOR_PARTS = 16;
-static const uint32_t LONGEST_END = 24;
-static const uint32_t LONGEST_VISIT = 8;
+// A visitor comes this many times, with up to this many likes.
 static const uint32_t VISITS = 2;
+static const uint32_t LONGEST_VISIT = 8;
+
+// This share of the questions is asked again, with every item treated as new.
 static const float NEW_ITEM_SHARE = 0.25F;
 
 // Negatives come from the shortlist, the item of rank r with a chance of SURE_RANKS / r, and from
@@ -32,65 +29,6 @@ static const size_t RANDOM_ITEMS = 20;
 static const uint32_t MOST_LIKED = 16;
 static const uint32_t NEXT_LIKES = 2;
 enum { MOST_IGNORED = 48 };
-
-// ---- What a fold hides
-
-static uint32_t part_of(uint64_t seed, uint64_t number, uint32_t parts) {
-    Rng rng = rng_new(seed, number);
-    return rng_below(&rng, parts);
-}
-
-static bool is_visitor(const Fold *fold, Id user) {
-    return part_of(fold->seed, user, VISITOR_PARTS) == fold->number;
-}
-
-// Whether or not there is a like between them, so that the hidden showings are a fair sample.
-static bool hides_pair(const Fold *fold, Id user, Id item) {
-    return (fold->on_impressions || !fold->lesson->train->times) &&
-           part_of(fold->seed + 1, (uint64_t)user << 32 | item, LIKE_PARTS) == fold->number;
-}
-
-// The place in a history from which all of it is hidden.
-static uint32_t cut_of(const Fold *fold, Id user) {
-    const Dataset *data = fold->lesson->train;
-    uint32_t length = rows_length(&data->likes, user);
-    if (is_visitor(fold, user))
-        return 0;
-    bool cut = part_of(fold->seed + 2, user, HISTORY_PARTS) == fold->number % HISTORY_PARTS;
-    return length - (data->times && cut ? MIN(length / 2, LONGEST_END) : 0);
-}
-
-static bool hides_showing(const Fold *fold, const Impression *shown) {
-    Likes likes = dataset_likes(fold->lesson->train, shown->user);
-    uint32_t cut = cut_of(fold, shown->user);
-    if (is_visitor(fold, shown->user) || hides_pair(fold, shown->user, shown->item))
-        return true;
-    return cut < likes.count && shown->time > likes.times[cut - 1];
-}
-
-Fold fold_new(const Lesson *lesson, uint32_t number) {
-    const Dataset *data = lesson->train;
-    Fold fold = {lesson, number, mix64((uint64_t)options_get(lesson->options, "seed") + 1),
-                 impressions_suffice(lesson->all), NULL};
-    g_autofree bool *keep = g_new(bool, rows_total(&data->likes) + 1UL);
-    for (Id user = 0; user < data->n_users; user++) {
-        uint32_t end = data->likes.start[user] + cut_of(&fold, user);
-        for (uint32_t at = data->likes.start[user]; at < data->likes.start[user + 1]; at++)
-            keep[at] = at < end && !hides_pair(&fold, user, data->likes.ids[at]);
-    }
-    fold.seen = dataset_subset(data, keep);
-    fold.seen->n_impressions = 0;
-    for (size_t i = 0; i < data->n_impressions; i++)
-        if (!hides_showing(&fold, &data->impressions[i]))
-            fold.seen->impressions[fold.seen->n_impressions++] = data->impressions[i];
-    return fold;
-}
-
-void fold_clear(Fold *fold) {
-    g_clear_pointer(&fold->seen, dataset_free);
-}
-
-// ---- Lists
 
 typedef enum { ASK_KNOWN, ASK_VISITOR, ASK_SHOWN } Kind;
 
@@ -183,7 +121,7 @@ static Moment moment_of(const Fold *fold, Question question, Rng *rng, Arena *ar
         Id *hidden = arena_new(arena, Id, all.count);
         size_t count = 0;
         for (size_t i = 0; i < all.count; i++)
-            if (hides_pair(fold, question.user, all.items[i]))
+            if (fold_hides_pair(fold, question.user, all.items[i]))
                 hidden[count++] = all.items[i];
         rng_shuffle(rng, hidden, count);
         moment.taste.likes = dataset_likes(fold->seen, question.user);
@@ -253,7 +191,7 @@ static Drill *shown_list(const Drilling *work, Question question, Rng *rng, Aren
         end++;
     Impression *shown = arena_new(arena, Impression, end - question.place);
     for (size_t at = question.place; at < end; at++)
-        if (hides_pair(work->fold, question.user, data->impressions[at].item))
+        if (fold_hides_pair(work->fold, question.user, data->impressions[at].item))
             shown[count++] = data->impressions[at];
 
     Taste taste = {question.user, dataset_likes(work->fold->seen, question.user), false, NO_TIME};
@@ -273,6 +211,8 @@ static Drill *shown_list(const Drilling *work, Question question, Rng *rng, Aren
     drill->click_shift = -work->usual_odds; // so that the head starts near the truth
     return drill;
 }
+
+// ---- Questions
 
 static void answer(void *context, size_t index, Arena *scratch) {
     const Drilling *work = context;
@@ -312,11 +252,11 @@ static void thin_out(GArray *questions, size_t first, size_t most, Rng *rng) {
 static void ask_about_likes(const Fold *fold, Id user, GArray *questions) {
     const Dataset *data = fold->lesson->train;
     uint32_t length = rows_length(&data->likes, user), seen = rows_length(&fold->seen->likes, user);
-    if (is_visitor(fold, user)) {
+    if (fold_hides_user(fold, user)) {
         for (uint32_t visit = 0; length > 1 && visit < VISITS; visit++)
             ask(questions, ASK_VISITOR, user, 0);
     } else if (data->times) {
-        for (uint32_t next = cut_of(fold, user); next < length; next++)
+        for (uint32_t next = fold_cut(fold, user); next < length; next++)
             ask(questions, ASK_KNOWN, user, next);
     } else if (seen && seen < length) {
         ask(questions, ASK_KNOWN, user, 0);
@@ -334,7 +274,7 @@ static GArray *choose_questions(const Fold *fold, size_t most) {
     size_t first_shown = questions->len;
     for (size_t at = 0; fold->on_impressions && at < data->n_impressions; at++) {
         Id user = data->impressions[at].user;
-        if ((at == 0 || user != data->impressions[at - 1].user) && !is_visitor(fold, user))
+        if ((at == 0 || user != data->impressions[at - 1].user) && !fold_hides_user(fold, user))
             ask(questions, ASK_SHOWN, user, at);
     }
     thin_out(questions, first_shown, most, &rng);

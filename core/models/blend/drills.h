@@ -2,6 +2,7 @@
 // in which the items that they went on to like come first. The members saw none of those likes.
 #pragma once
 
+#include "core/models/blend/fold.h"
 #include "core/models/blend/panel.h"
 
 typedef enum { HEAD_RANK, HEAD_CLICK, HEADS } Head;
@@ -15,21 +16,6 @@ typedef struct {
     float *corrections; // [count]
     float *signals;     // [count][n_signals]
 } Drill;
-
-enum { MOST_FOLDS = 6 };
-
-// The training part, less what the members must not see.
-typedef struct {
-    const Lesson *lesson;
-    uint32_t number; // different folds hide different likes
-    uint64_t seed;
-    bool on_impressions;
-    Dataset *seen;
-} Fold;
-
-Fold fold_new(const Lesson *lesson, uint32_t number);
-void fold_clear(Fold *fold);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fold, fold_clear)
 
 // Appends about `most` drills to `drills`, which frees them with g_free. `panel` has learnt from
 // fold->seen.

@@ -88,6 +88,7 @@ const Member KIN_MEMBER = {
     .name = "kin",
     .essential = true, // new items are few in the drills, and have little else
     .graph_only = true,
+    .slow = true,
     .suits = has_facts,
     .fit = fit,
     .uses = {{WHOLE_HISTORY, 0.3F, false}, {LATEST_LIKES, 0.1F, true}},

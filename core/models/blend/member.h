@@ -25,11 +25,12 @@ typedef struct Member Member;
 struct Member {
     const char *name; // also of an array that `fit` adds, by which a stored model has this member
     bool essential;   // validation never drops it
-    bool graph_only;  // it does not learn from likes, so one fit serves every fold
+    bool graph_only;  // its table does not learn from likes, so one fit serves every fold
+    bool slow;        // it takes about as long as `ease`, and is left out when time is short
     bool needs_likes; // its signals are zero for an item that nobody has liked
     bool (*suits)(const Material *material); // NULL suits all data
-    // Adds to `arrays`, which hold those of the members before it. Without it, a stand-in marks
-    // the member as present.
+    // Adds to `arrays`. Members without a table share theirs, so each may read those of the ones
+    // before it. Without this function, a stand-in array marks the member as present.
     bool (*fit)(const Material *material, Arrays *arrays, Error *error);
 
     // ---- A member whose array is an item-to-item table proposes candidates. Each use gives two
@@ -66,6 +67,10 @@ extern const Member EASE_MEMBER, WALK_MEMBER, SEQUEL_MEMBER, KIN_MEMBER, SPECTRU
     { 1, 1000 }
 #define LATEST_LIKES                                                                               \
     { 0.75F, 12 }
+
+static inline bool member_has_table(const Member *member) {
+    return member->uses[0].trust > 0;
+}
 
 static inline bool has_times(const Material *material) {
     return material->data->times != NULL;

@@ -23,7 +23,7 @@ static size_t components_of(const Spectrum *spectrum) {
 
 // [n_items][width], and zero for an item without likes.
 static float *known_traits(const Dataset *data, const Spectrum *spectrum, size_t width) {
-    float *known = g_new0(float, data->n_items *width);
+    float *known = g_new0(float, (data->n_items * width));
     g_autofree double *totals = g_new0(double, width);
     for (Id item = 0; item < data->n_items; item++) {
         float fans = (float)rows_length(&data->fans, item), *row = known + item * width;

@@ -5,8 +5,7 @@
 #include "core/math/vector.h"
 #include "core/models/blend/member.h"
 
-static const uint32_t PERIODS = 48;
-enum { SAMPLED_TIMES = 4096 };
+enum { PERIODS = 48, SAMPLED_TIMES = 4096 };
 
 typedef struct {
     SparseMatrix likes; // items by periods
@@ -36,23 +35,29 @@ static void cut_periods(const Dataset *data, float *ends) {
         ends[i] = days[latest_first[SAMPLED_TIMES * (PERIODS - 1 - i) / PERIODS]];
 }
 
+// The period of each like, as the values of items by users.
+static SparseMatrix periods_by_item(const Dataset *data, const float *ends) {
+    g_autofree float *periods = g_new(float, rows_total(&data->likes) + 1UL);
+    for (uint32_t at = 0; at < rows_total(&data->likes); at++)
+        periods[at] = (float)period_of(ends, data->times[at]);
+    return sparse_matrix_transpose(&(SparseMatrix){data->likes, periods}, data->n_items);
+}
+
 static bool fit(const Material *material, Arrays *arrays, G_GNUC_UNUSED Error *error) {
     const Dataset *data = material->data;
     float *ends = arrays_add(arrays, "trend_ends", ARRAY_FLOAT, 1, PERIODS - 1, NULL)->values;
     cut_periods(material->lesson->all, ends);
-    g_autofree uint32_t *counts = g_new0(uint32_t, (size_t)data->n_items * PERIODS);
-    size_t filled = 0;
-    for (uint32_t at = 0; at < rows_total(&data->likes); at++)
-        filled +=
-            counts[(size_t)data->likes.ids[at] * PERIODS + period_of(ends, data->times[at])]++ == 0;
-
-    g_auto(SparseMatrix) likes = sparse_matrix_new(data->n_items, filled);
+    g_auto(SparseMatrix) periods = periods_by_item(data, ends);
+    g_auto(SparseMatrix) likes = sparse_matrix_new(data->n_items, rows_total(&data->likes));
     uint32_t total = 0;
     for (Id item = 0; item < data->n_items; item++) {
+        uint32_t counts[PERIODS] = {0};
+        for (uint32_t at = periods.rows.start[item]; at < periods.rows.start[item + 1]; at++)
+            counts[(Id)periods.values[at]]++;
         for (Id period = 0; period < PERIODS; period++) {
             likes.rows.ids[total] = period;
-            likes.values[total] = (float)counts[(size_t)item * PERIODS + period];
-            total += likes.values[total] > 0;
+            likes.values[total] = (float)counts[period];
+            total += counts[period] > 0;
         }
         likes.rows.start[item + 1] = total;
     }
