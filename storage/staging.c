@@ -7,7 +7,7 @@
 #include "storage/database/staged.h"
 #include "storage/database/writes.h"
 
-enum { NAMES_AT_ONCE = 4096, PRUNED_AT_ONCE = 4096 };
+enum { NAMES_AT_ONCE = 4096, PRUNED_AT_ONCE = 4096, NAMES_AHEAD = 8 };
 enum { MOST_ROW_BYTES = 64 << 20, BYTES_BETWEEN_CHECKS = 4 << 20, HEADROOM = 32 << 20 };
 
 static const char *const KINDS[] = {
@@ -61,6 +61,14 @@ void staging_free(Staging *staging) {
 }
 
 // ---- Steps
+
+const char *inbox_keep(Inbox *inbox, const char *text) {
+    if (!text)
+        return NULL;
+    char *copy = inbox->text + inbox->text_bytes;
+    inbox->text_bytes = (size_t)(stpcpy(copy, text) + 1 - inbox->text);
+    return copy;
+}
 
 // Tables double as they grow, and the last commit has lists of its own, so what must stay free
 // grows with what the import has taken.
@@ -128,7 +136,9 @@ static bool intern_kind(Staging *staging, NameKind kind, Error *error) {
     Id *live_ids = staging->live_ids[kind] = g_new(Id, own->count);
     NewNames new = {.staging = staging, .kind = kind};
     for (Id id = 0; id < own->count; id++) {
-        const char *name = names_text(own, id);
+        const char *name = names_text(own, id), *later = names_text(own, id + NAMES_AHEAD);
+        if (later)
+            names_prefetch(&staged_base(staging)->names[kind], later);
         live_ids[id] = name ? names_find(&staged_base(staging)->names[kind], name) : NO_ID;
         if (!name || live_ids[id] != NO_ID)
             continue;
@@ -165,7 +175,12 @@ static bool reserve(Session *session, void *context, Error *error) {
         SQL_ARGS(SQL_TEXT(KINDS[staging->kind]), SQL_INT(staging->first), SQL_INT(staging->last)),
         error);
     staging->result.import = sqlite3_last_insert_rowid(session->db);
-    return inserted;
+    if (!inserted || staging->kind == IMPORT_EVENTS)
+        return inserted;
+    return sql_int(session->db,
+                   staging->kind == IMPORT_ITEMS ? "SELECT 1 FROM items LIMIT 1"
+                                                 : "SELECT 1 FROM triples LIMIT 1",
+                   NULL, &staging->has_older_rows, error);
 }
 
 bool staged_reserve(Staging *staging, uint64_t rows, Error *error) {
@@ -206,7 +221,7 @@ static void tidy_up(Staging *staging, bool published) {
     Error ignored;
     if (!published && staging->first)
         staged_store(staging, sweep, NULL, &ignored);
-    while (published && staging->kind != IMPORT_EVENTS && staging->first <= staging->last &&
+    while (published && staging->has_older_rows && staging->first <= staging->last &&
            staged_store(staging, prune_some, staging, &ignored))
         staging->first += PRUNED_AT_ONCE;
 }

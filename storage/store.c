@@ -101,12 +101,42 @@ Time store_lag(const Store *store) {
 
 // ---- Opening and closing
 
+typedef struct {
+    sqlite3 *db;
+    Error error;
+} Inspection;
+
+static void *inspect(void *context) {
+    Inspection *inspection = context;
+    file_verify(inspection->db, "quick_check", &inspection->error);
+    return NULL;
+}
+
+// A second thread verifies the pages meanwhile. Damage that it finds explains any other failure.
+static bool load_and_verify(Store *store, Error *error) {
+    g_autoptr(sqlite3) reader = file_open_reader(store->path, error);
+    if (!reader)
+        return false;
+    Inspection inspection = {.db = reader};
+    pthread_t inspector;
+    bool aside = pthread_create(&inspector, NULL, inspect, &inspection) == 0;
+    sqlite3 *db = store->primary.db;
+    bool loaded = sql_script(db, "BEGIN", error) && replay_catch_up(&store->replay, db, error) &&
+                  sql_script(db, "COMMIT", error);
+    if (aside)
+        pthread_join(inspector, NULL);
+    else
+        inspect(&inspection);
+    if (inspection.error.kind == ERROR_NONE)
+        return loaded;
+    *error = inspection.error;
+    return false;
+}
+
 static bool open_primary(Store *store, bool replicated, Error *error) {
     if (!primary_open(&store->primary, store->path, MIGRATIONS, error))
         return false;
-    sqlite3 *db = store->primary.db;
-    if (!sql_script(db, "BEGIN", error) || !replay_catch_up(&store->replay, db, error) ||
-        !sql_script(db, "COMMIT", error) || !primary_accept(&store->primary, replicated, error))
+    if (!load_and_verify(store, error) || !primary_accept(&store->primary, replicated, error))
         return error_prefix(error, "%s: ", store->path);
     backup_sweep(store->path);
     store->writer = writer_start(&store->primary, &store->replay, replicated);

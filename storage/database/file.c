@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,14 @@ bool file_error(Error *error, const char *action, const char *path) {
 
 // ---- Connections and formats
 
+// Counting its memory would cost SQLite a lock, shared by all connections, for each allocation.
+static void configure_sqlite(void) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static sqlite3 *connect_to(const char *path, int flags, Error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure_sqlite);
     // An absolute path is never taken for a URI or for ":memory:".
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autoptr(sqlite3) db = NULL;
@@ -217,9 +225,11 @@ bool primary_open(Primary *primary, const char *path, const char *const *migrati
         return (chmod(path, OWNER_ONLY) == 0 || file_error(error, "protect", path)) &&
                sql_script(db, "PRAGMA journal_mode = WAL", error) &&
                set_format(db, embedded_file("schema.sql")->bytes, newest, error);
+    if (format == newest)
+        return true;
     if (!file_verify(db, "quick_check", error))
         return error_prefix(error, "%s: ", path);
-    return format == newest || migrate(db, path, migrations, format, error);
+    return migrate(db, path, migrations, format, error);
 }
 
 bool primary_accept(Primary *primary, bool replicated, Error *error) {

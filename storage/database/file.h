@@ -16,7 +16,7 @@ typedef struct {
 // Until primary_accept, closing leaves any other file as it was found.
 bool primary_open(Primary *primary, const char *path, const char *const *migrations, Error *error);
 
-// Readies for writing a database that has loaded well.
+// Readies for writing a database that has been verified and has loaded well.
 bool primary_accept(Primary *primary, bool replicated, Error *error);
 void primary_close(Primary *primary);
 

@@ -1,5 +1,7 @@
 #include "storage/database/session.h"
 
+#include <string.h>
+
 bool session_run(Session *session, const char *sql, const SqlValue *arguments, Error *error) {
     sqlite3_stmt *statement = g_hash_table_lookup(session->statements, sql);
     if (!statement) {
@@ -19,6 +21,42 @@ uint64_t session_number(Session *session, uint64_t count) {
 
 // ---- Rows
 
+// Starting and ending a statement costs SQLite more than a row does, so rows go in several at once.
+// OR FAIL spares it the journal that would undo part of a statement: the writer undoes it all.
+enum { ROWS_TOGETHER = 32, MOST_COLUMNS = 5 };
+
+typedef struct {
+    const char *one, *many; // statements, for one row and for ROWS_TOGETHER
+    size_t width, count;    // of the rows that wait
+    SqlValue values[ROWS_TOGETHER * MOST_COLUMNS + 1];
+} Insert;
+
+#define TWICE(row) row "," row
+#define INSERT(table, row)                                                                         \
+    {                                                                                              \
+        .one = "INSERT INTO " table " VALUES " row,                                                \
+        .many = "INSERT OR FAIL INTO " table " VALUES " TWICE(TWICE(TWICE(TWICE(TWICE(row)))))     \
+    }
+
+// The row's text and blobs must last for ROWS_TOGETHER calls, or until insert_rest.
+static bool insert_row(Session *session, Insert *insert, const SqlValue *row, Error *error) {
+    SqlValue *values = insert->values + insert->count * insert->width;
+    for (insert->width = 0; row[insert->width].type; insert->width++)
+        values[insert->width] = row[insert->width];
+    insert->count = (insert->count + 1) % ROWS_TOGETHER;
+    return insert->count || session_run(session, insert->many, insert->values, error);
+}
+
+static bool insert_rest(Session *session, const Insert *insert, Error *error) {
+    SqlValue row[MOST_COLUMNS + 1] = {0};
+    for (size_t i = 0; i < insert->count; i++) {
+        memcpy(row, insert->values + i * insert->width, insert->width * sizeof *row);
+        if (!session_run(session, insert->one, row, error))
+            return false;
+    }
+    return true;
+}
+
 bool session_put_batch(Session *session, uint64_t first, const Blob *batch, Error *error) {
     return session_run(
         session, "INSERT INTO batches VALUES (?, ?, ?)",
@@ -28,29 +66,35 @@ bool session_put_batch(Session *session, uint64_t first, const Blob *batch, Erro
 
 bool session_put_items(Session *session, uint64_t first, const View *view, const Id *nodes,
                        size_t count, Error *error) {
-    g_auto(Blob) blob = {0};
-    for (size_t i = 0; i < count; i++) {
-        pack_record(&blob, state_record(view, nodes[i]));
-        if (!session_run(
-                session, "INSERT INTO items VALUES (?, ?, ?)",
-                SQL_ARGS(SQL_INT(first + i), SQL_INT(nodes[i]), SQL_BLOB(blob.bytes, blob.size)),
-                error))
-            return false;
+    Insert insert = INSERT("items", "(?, ?, ?)");
+    Blob blobs[ROWS_TOGETHER] = {0};
+    bool stored = true;
+    for (size_t i = 0; stored && i < count; i++) {
+        Blob *blob = &blobs[i % ROWS_TOGETHER];
+        pack_record(blob, state_record(view, nodes[i]));
+        stored = insert_row(
+            session, &insert,
+            SQL_ARGS(SQL_INT(first + i), SQL_INT(nodes[i]), SQL_BLOB(blob->bytes, blob->size)),
+            error);
     }
-    return true;
+    stored = stored && insert_rest(session, &insert, error);
+    for (size_t i = 0; i < ROWS_TOGETHER; i++)
+        blob_clear(&blobs[i]);
+    return stored;
 }
 
 bool session_put_facts(Session *session, uint64_t first, const View *view, const Triple *facts,
                        size_t count, Error *error) {
+    Insert insert = INSERT("triples", "(?, ?, ?, ?, ?)");
     for (size_t i = 0; i < count; i++) {
         Triple fact = facts[i];
-        if (!session_run(session, "INSERT INTO triples VALUES (?, ?, ?, ?, ?)",
-                         SQL_ARGS(SQL_INT(first + i), SQL_INT(fact.head), SQL_INT(fact.relation),
-                                  SQL_INT(fact.tail), SQL_INT(state_has_fact(view, fact))),
-                         error))
+        if (!insert_row(session, &insert,
+                        SQL_ARGS(SQL_INT(first + i), SQL_INT(fact.head), SQL_INT(fact.relation),
+                                 SQL_INT(fact.tail), SQL_INT(state_has_fact(view, fact))),
+                        error))
             return false;
     }
-    return true;
+    return insert_rest(session, &insert, error);
 }
 
 bool session_prune(Session *session, uint64_t first, uint64_t last, Error *error) {
@@ -151,20 +195,20 @@ static bool flush_batches(Session *session, Error *error) {
 
 // ---- The rest of a draft
 
-static bool flush_names(Session *session, Error *error) {
-    static const char *const INSERTS[NAME_KINDS] = {
-        [NAMES_USERS] = "INSERT INTO users VALUES (?, ?)",
-        [NAMES_NODES] = "INSERT INTO nodes VALUES (?, ?)",
-        [NAMES_RELATIONS] = "INSERT INTO relations VALUES (?, ?)",
-        [NAMES_TYPES] = "INSERT INTO types VALUES (?, ?)"};
-    const Names *names = session->draft->view.names;
-    for (NameKind kind = 0; kind < NAME_KINDS; kind++)
-        for (Id *id = &session->saved[kind]; *id < names[kind].count; ++*id)
-            if (!session_run(session, INSERTS[kind],
-                             SQL_ARGS(SQL_INT(*id), SQL_TEXT(names_text(&names[kind], *id))),
-                             error))
-                return false;
-    return true;
+static bool flush_names(Session *session, NameKind kind, Error *error) {
+    static const Insert INSERTS[NAME_KINDS] = {[NAMES_USERS] = INSERT("users", "(?, ?)"),
+                                               [NAMES_NODES] = INSERT("nodes", "(?, ?)"),
+                                               [NAMES_RELATIONS] = INSERT("relations", "(?, ?)"),
+                                               [NAMES_TYPES] = INSERT("types", "(?, ?)")};
+    const Names *names = &session->draft->view.names[kind];
+    if (session->saved[kind] == names->count)
+        return true;
+    Insert insert = INSERTS[kind];
+    for (Id *id = &session->saved[kind]; *id < names->count; ++*id)
+        if (!insert_row(session, &insert, SQL_ARGS(SQL_INT(*id), SQL_TEXT(names_text(names, *id))),
+                        error))
+            return false;
+    return insert_rest(session, &insert, error);
 }
 
 static bool flush_catalogue(Session *session, Error *error) {
@@ -184,6 +228,8 @@ static bool flush_catalogue(Session *session, Error *error) {
 
 bool session_flush(Session *session, Error *error) {
     draft_settle(session->draft);
-    return flush_names(session, error) && flush_catalogue(session, error) &&
-           flush_batches(session, error);
+    for (NameKind kind = 0; kind < NAME_KINDS; kind++)
+        if (!flush_names(session, kind, error))
+            return false;
+    return flush_catalogue(session, error) && flush_batches(session, error);
 }

@@ -5,13 +5,17 @@
 #include "storage/spool.h"
 #include "storage/staging.h"
 
-// The latest rows of events, whose names are yet to be looked up.
+// The latest rows of events or triples, whose names are yet to be looked up.
 typedef struct {
     size_t count, text_bytes;
     Event events[NAMES_TOGETHER];
     const char *users[NAMES_TOGETHER], *items[NAMES_TOGETHER];
-    char text[NAMES_TOGETHER * 4 * (MAX_NAME_BYTES + 1)]; // their users, items, ids and request ids
+    const char *ends[NAMES_TOGETHER];                     // of triples: a head and a tail for each
+    char text[NAMES_TOGETHER * 4 * (MAX_NAME_BYTES + 1)]; // an event has up to four texts
 } Inbox;
+
+// A copy of `text`, which may be NULL, that lasts until the inbox is emptied.
+const char *inbox_keep(Inbox *inbox, const char *text);
 
 // One user's events.
 typedef struct {
@@ -45,7 +49,8 @@ struct Staging {
     Id *live_ids[NAME_KINDS]; // by the import's own
     Draft *rehearsal;         // stands in for the writer's draft in a dry run
     Draft *aside;
-    uint64_t first, last; // the sequence numbers reserved
+    uint64_t first, last;   // the sequence numbers reserved
+    int64_t has_older_rows; // which its own may outdate
     Committed result;
 };
 

@@ -9,8 +9,9 @@
 
 enum { ROWS_AT_ONCE = 2048 };
 
-// About what a row adds to the live data: a record beside its packed size, and a triple.
-enum { RECORD_BYTES = 512, TRIPLE_BYTES = 96 };
+// About what the live data takes for a record beside its packed size, for a triple, and to link an
+// edge.
+enum { RECORD_BYTES = 512, TRIPLE_BYTES = 96, EDGE_BYTES = 64 };
 
 static Id intern(Staging *staging, NameKind kind, const char *name) {
     return names_intern(&staging->names[kind], &staging->edit, name);
@@ -46,8 +47,10 @@ static bool put_slice(Session *session, void *context, Error *error) {
 
 static bool store_changes(Staging *staging, GArray *changes, Error *error) {
     staging->aside->data_changed = staging->aside->catalogue_changed = changes->len;
-    if (!staged_reserve(staging, changes->len + 1, error))
+    if (!staged_afford(staging, (size_t)staging->aside->new_edges->len * EDGE_BYTES, error) ||
+        !staged_reserve(staging, changes->len + 1, error))
         return false;
+    draft_link(staging->aside); // here, or else the writer would have to
     for (size_t start = 0; start < changes->len; start += ROWS_AT_ONCE) {
         Slice slice = {staging, changes, start, MIN(ROWS_AT_ONCE, changes->len - start)};
         if (!staged_store(staging, put_slice, &slice, error))
@@ -183,19 +186,37 @@ static void thin_triples(Staging *staging) {
     staging->row_bytes = 0;
 }
 
+// Gives the latest rows their heads and tails.
+static bool name_ends(Staging *staging, Error *error) {
+    Inbox *inbox = &staging->inbox;
+    size_t count = inbox->count;
+    if (!staged_afford(staging, inbox->text_bytes + count * NAME_OVERHEAD, error))
+        return false;
+    inbox->count = inbox->text_bytes = 0;
+    Id ids[NAMES_TOGETHER];
+    names_intern_together(&staging->names[NAMES_NODES], &staging->edit, inbox->ends, count, ids);
+    for (size_t i = 0; i < count; i += 2) {
+        Triple *row = &g_array_index(staging->rows, Triple, staging->rows->len - (count - i) / 2);
+        row->head = ids[i];
+        row->tail = ids[i + 1];
+    }
+    if (staging->row_bytes > staging->most_row_bytes)
+        thin_triples(staging);
+    return true;
+}
+
 bool staging_add_triple(Staging *staging, const TripleInput *triple, Error *error) {
     if (!triple_check(triple, error))
         return false;
-    Triple row = {.head = intern(staging, NAMES_NODES, triple->head)};
-    row.relation = intern(staging, NAMES_RELATIONS, triple->relation);
-    row.tail = intern(staging, NAMES_NODES, triple->tail);
+    Triple row = {.relation = intern(staging, NAMES_RELATIONS, triple->relation)};
     g_array_append_val(staging->rows, row);
     staging->n_rows++;
     staging->row_bytes += sizeof row;
-    if (staging->row_bytes > staging->most_row_bytes)
-        thin_triples(staging);
-    size_t text_bytes = strlen(triple->head) + strlen(triple->relation) + strlen(triple->tail);
-    return staged_afford(staging, text_bytes + NAME_OVERHEAD, error);
+    Inbox *inbox = &staging->inbox;
+    inbox->ends[inbox->count++] = inbox_keep(inbox, triple->head);
+    inbox->ends[inbox->count++] = inbox_keep(inbox, triple->tail);
+    return staged_afford(staging, strlen(triple->relation), error) &&
+           (inbox->count < NAMES_TOGETHER || name_ends(staging, error));
 }
 
 static void remove_absent_facts(Staging *staging, const Triple *facts, size_t count) {
@@ -211,7 +232,7 @@ static void remove_absent_facts(Staging *staging, const Triple *facts, size_t co
 }
 
 bool staged_prepare_triples(Staging *staging, CommitOptions options, Error *error) {
-    if (!staged_intern(staging, error))
+    if (!name_ends(staging, error) || !staged_intern(staging, error))
         return false;
     const View *base = staged_base(staging);
     const Id *nodes = staging->live_ids[NAMES_NODES],

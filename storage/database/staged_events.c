@@ -76,14 +76,6 @@ static bool empty_inbox(Staging *staging, Error *error) {
     return staging->row_bytes < staging->most_row_bytes || spill(staging, error);
 }
 
-static const char *keep(Inbox *inbox, const char *text) {
-    if (!text)
-        return NULL;
-    char *copy = inbox->text + inbox->text_bytes;
-    inbox->text_bytes = (size_t)(stpcpy(copy, text) + 1 - inbox->text);
-    return copy;
-}
-
 bool staging_add_event(Staging *staging, const EventInput *input, Error *error) {
     if (!event_check(input, staging->began, error))
         return false;
@@ -95,10 +87,10 @@ bool staging_add_event(Staging *staging, const EventInput *input, Error *error) 
         return error_set(error, ERROR_TOO_LARGE,
                          "the file has over %d event types; name the right column with type",
                          MAX_TYPES_IN_A_FILE);
-    event.id = keep(inbox, event.id);
-    event.request_id = keep(inbox, event.request_id);
-    inbox->users[inbox->count] = keep(inbox, input->user);
-    inbox->items[inbox->count] = keep(inbox, input->item);
+    event.id = inbox_keep(inbox, event.id);
+    event.request_id = inbox_keep(inbox, event.request_id);
+    inbox->users[inbox->count] = inbox_keep(inbox, input->user);
+    inbox->items[inbox->count] = inbox_keep(inbox, input->item);
     inbox->events[inbox->count++] = event;
     return inbox->count < NAMES_TOGETHER || empty_inbox(staging, error);
 }

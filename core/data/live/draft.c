@@ -7,6 +7,7 @@ static GArray *list_of(size_t size) {
 Draft *draft_new(void) {
     Draft *draft = g_new0(Draft, 1);
     draft->unsettled = list_of(sizeof(Id));
+    draft->new_edges = list_of(sizeof(Triple));
     draft->prepared = list_of(sizeof(Prepared));
     draft->changed_items = list_of(sizeof(Id));
     draft->changed_facts = list_of(sizeof(Triple));
@@ -15,8 +16,8 @@ Draft *draft_new(void) {
 }
 
 static void each_list(Draft *draft, void (*action)(GArray *list)) {
-    GArray *lists[] = {draft->unsettled, draft->prepared, draft->changed_items,
-                       draft->changed_facts, draft->changed_batches};
+    GArray *lists[] = {draft->unsettled,     draft->new_edges,     draft->prepared,
+                       draft->changed_items, draft->changed_facts, draft->changed_batches};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         action(lists[i]);
 }
@@ -97,6 +98,7 @@ static void settle_node(Draft *draft, Id node) {
 
 void draft_settle(Draft *draft) {
     View *view = &draft->view;
+    draft_link(draft);
     census_apply(&draft->census, view, &draft->edit, draft->unsettled, &draft->scratch);
     for (guint i = 0; i < draft->unsettled->len; i++)
         settle_node(draft, g_array_index(draft->unsettled, Id, i));
@@ -123,6 +125,7 @@ void draft_publish(Draft *draft, Live *live) {
 }
 
 uint64_t draft_adopt(Draft *draft, Draft *aside, const Selection *own) {
+    draft_link(aside);
     edit_absorb(&draft->edit, &aside->edit);
     census_absorb(&draft->census, &aside->census, &draft->view);
     for (guint i = 0; i < aside->unsettled->len; i++) {

@@ -1,5 +1,5 @@
 // The next View, while one thread builds it. `view` can be read like any other at any point, though
-// what is derived (counts, popularity, which nodes are items) lags until draft_settle.
+// what is derived (counts, edges, popularity, which nodes are items) lags until draft_settle.
 //
 // A Draft is used again and again: draft_begin, changes, then draft_publish or draft_discard.
 #pragma once
@@ -13,6 +13,7 @@ typedef struct {
     Census census;
     Arena scratch;
     GArray *unsettled; // of Id: nodes whose status may have changed
+    GArray *new_edges; // of Triple: those that wait for draft_link
     GArray *prepared;  // of Prepared
     bool data_changed, catalogue_changed;
 
@@ -94,6 +95,13 @@ void draft_delete_item(Draft *draft, Id node);
 
 // Interns the names, and follows aliases.
 Triple draft_fact(Draft *draft, const TripleInput *input);
+
+// ---- Edges, which follow from records and facts
+
+void draft_set_edge(Draft *draft, Triple triple, bool present);
+
+// The part of draft_settle that puts new edges into the graph.
+void draft_link(Draft *draft);
 
 // ---- Building aside
 //

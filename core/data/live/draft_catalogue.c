@@ -16,26 +16,7 @@ static void unsettle(Draft *draft, Id node) {
     g_array_append_val(draft->unsettled, node);
 }
 
-// ---- Edges
-
-static void set_member(Draft *draft, EdgeSet *set, Edge edge, bool present) {
-    (present ? edge_set_add : edge_set_remove)(set, &draft->edit, edge);
-}
-
-static void set_end(Draft *draft, Id node, Edge edge, bool present) {
-    EdgeSet *set = table_put(draft->view.catalogue.edges, &draft->edit, node);
-    set_member(draft, set, edge, present);
-    if (set->degree == (present ? 1 : 0))
-        unsettle(draft, node);
-}
-
-static void set_triple(Draft *draft, Id head, Edge edge, bool present) {
-    draft->view.catalogue.n_triples += present ? 1 : UINT64_MAX;
-    if (head == edge.node)
-        return;
-    set_end(draft, head, edge, present);
-    set_end(draft, edge.node, (Edge){head, edge.relation, true}, present);
-}
+// ---- Facts
 
 static bool derives(const Record *record, Edge edge) {
     return record->n_edges &&
@@ -47,10 +28,11 @@ bool draft_set_fact(Draft *draft, Triple fact, bool present) {
     Edge edge = {fact.tail, fact.relation, false};
     if (state_has_fact(&draft->view, fact) == present)
         return false;
-    set_member(draft, table_put(catalogue->facts, &draft->edit, fact.head), edge, present);
+    EdgeSet *facts = table_put(catalogue->facts, &draft->edit, fact.head);
+    (present ? edge_set_add : edge_set_remove)(facts, &draft->edit, edge);
     catalogue->n_facts += present ? 1 : UINT64_MAX;
     if (!derives(record_or_none(draft, fact.head), edge))
-        set_triple(draft, fact.head, edge, present);
+        draft_set_edge(draft, fact, present);
     g_array_append_val(draft->changed_facts, fact);
     draft->data_changed = draft->catalogue_changed = true;
     return true;
@@ -106,9 +88,9 @@ static void set_own_edges(Draft *draft, Id node, const Record *record, const Rec
                           bool present) {
     for (size_t i = 0; i < record->n_edges; i++) {
         const Edge *edge = &record->edges[i];
-        if (!derives(other, *edge) &&
-            !state_has_fact(&draft->view, (Triple){node, edge->relation, edge->node}))
-            set_triple(draft, node, *edge, present);
+        Triple triple = {node, edge->relation, edge->node};
+        if (!derives(other, *edge) && !state_has_fact(&draft->view, triple))
+            draft_set_edge(draft, triple, present);
     }
 }
 

@@ -105,6 +105,13 @@ void edge_set_add(EdgeSet *set, Edit *edit, Edge edge) {
         split_run(set, edit, index, at_end ? LONGEST_RUN : LONGEST_RUN / 2);
 }
 
+void edge_set_add_all(EdgeSet *set, Edit *edit, const Edge *edges, size_t count) {
+    if (count && set->n_runs <= 1) // makes room once
+        set->only = edit_own(edit, set->only, run_size(MIN(set->degree + count, LONGEST_RUN)));
+    for (size_t i = 0; i < count; i++)
+        edge_set_add(set, edit, edges[i]);
+}
+
 void edge_set_remove(EdgeSet *set, Edit *edit, Edge edge) {
     uint32_t index = find_run(set, key_of(edge));
     Run **runs = own_runs(set, edit);

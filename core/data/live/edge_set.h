@@ -25,5 +25,6 @@ bool edge_set_has(const EdgeSet *set, Edge edge);
 
 // The edge must be absent from the set to be added, and present to be removed.
 void edge_set_add(EdgeSet *set, Edit *edit, Edge edge);
+void edge_set_add_all(EdgeSet *set, Edit *edit, const Edge *edges, size_t count);
 void edge_set_remove(EdgeSet *set, Edit *edit, Edge edge);
 void edge_set_drop(const EdgeSet *set, Edit *edit);

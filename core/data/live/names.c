@@ -32,6 +32,10 @@ Id names_find(const Names *names, const char *text) {
     }
 }
 
+void names_prefetch(const Names *names, const char *text) {
+    __builtin_prefetch(slot_at(names, hash_text(names, text)));
+}
+
 static void place_slot(Names *names, Edit *edit, NameSlot slot) {
     uint32_t mask = names->n_slots - 1, place = slot.hash & mask;
     while (table_get(names->slots, place)->id_plus_one)

@@ -33,6 +33,9 @@ enum { NAMES_TOGETHER = 32 };
 void names_intern_together(Names *names, Edit *edit, const char *const *texts, size_t count,
                            Id *ids);
 
+// Starts to fetch what a search for `text` will read first.
+void names_prefetch(const Names *names, const char *text);
+
 // The id is not given again.
 void names_forget(Names *names, Edit *edit, Id id);
 void names_drop(Names *names, Edit *edit);
