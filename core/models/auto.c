@@ -5,7 +5,9 @@
 #include "core/models/blend/blender.h"
 #include "core/models/blend/committee.h"
 #include "core/models/blend/guest.h"
+#include "core/models/blend/shortlist.h"
 #include "core/models/blend/spectrum.h"
+#include "core/models/choose.h"
 #include "core/models/ease.h"
 
 static const Option OPTIONS[] = {
@@ -78,16 +80,10 @@ static void click(void *query, const Id *items, size_t count, float *logits, Are
 
 static void search(void *pointer, Top *top, Arena *arena) {
     const Query *query = pointer;
-    Scored *shortlist;
-    size_t count = hearing_shortlist(query->hearing, query->scorer->shortlist + 2 * top->k,
-                                     top->mask, &shortlist, arena);
-    Id *items = arena_new(arena, Id, count);
-    float *scores = arena_new(arena, float, count);
-    for (size_t i = 0; i < count; i++)
-        items[i] = shortlist[i].item;
-    score(pointer, items, count, scores, arena);
-    for (size_t i = 0; i < count; i++)
-        top_offer(top, items[i], scores[i]);
+    Top shortlist = {0};
+    shortlist.count = hearing_shortlist(query->hearing, query->scorer->shortlist + 2 * top->k,
+                                        top->mask, &shortlist.heap, arena);
+    choose_items(&shortlist, score, pointer, top, arena);
 }
 
 // ---- Explaining

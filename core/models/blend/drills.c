@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "core/base/rng.h"
+#include "core/models/blend/shortlist.h"
 
 // A visitor comes this many times, with up to this many likes.
 static const uint32_t VISITS = 2;

@@ -14,9 +14,6 @@ const Member *const MEMBERS[N_MEMBERS] = {
 // Brings a telling share of the length of all sums to about 10.
 static const float RELATIVE_GAIN = 50;
 
-// This share of a shortlist is kept for popular items, whatever the tables say.
-enum { POPULAR_PART = 8 };
-
 void panel_store(const Dataset *data, Arrays *arrays) {
     float timed = data->times != NULL;
     arrays_add(arrays, "timed", ARRAY_FLOAT, 1, 1, &timed);
@@ -165,65 +162,4 @@ void hearing_adjust(const Hearing *hearing, const Id *items, size_t count, float
     for (size_t s = 0; s < hearing->panel->n_seats; s++)
         if (hearing->panel->seats[s].member->adjust)
             hearing->panel->seats[s].member->adjust(hearing->queries[s], items, count, logits);
-}
-
-// By slot: the tables' relative sums, by how far each is trusted, and never below zero.
-VECTORISED static float *rough_scores(const Hearing *hearing, Arena *arena) {
-    const Tally *tally = &hearing->tally;
-    float *rough = arena_new0(arena, float, tally->count);
-    for (size_t s = 0; s < hearing->panel->n_seats; s++) {
-        const Seat *seat = &hearing->panel->seats[s];
-        for (size_t use = 0; use < seat->n_channels; use++) {
-            size_t channel = seat->first_channel + use;
-            vector_add(rough, seat->member->uses[use].trust * hearing->units[channel],
-                       tally_sums(tally, channel), tally->count);
-        }
-    }
-    vector_relu(rough, tally->count);
-    return rough;
-}
-
-// Takes the allowed ones of ever more of the best, until there are enough. It marks the slots that
-// it has looked at in `met`.
-static size_t take_favoured(const Hearing *hearing, size_t wanted, Mask mask, bool *met,
-                            Scored *shortlist, Arena *arena) {
-    const Tally *tally = &hearing->tally;
-    float *rough = rough_scores(hearing, arena);
-    for (size_t i = 0; i < hearing->likes.count; i++)
-        if (!mask_allows(mask, hearing->likes.items[i]))
-            rough[tally_slot(tally, hearing->likes.items[i])] = 0;
-    size_t count = 0;
-    for (size_t asked = wanted; count <= wanted * 3 / 4; asked *= 4) {
-        Strongest best = strongest_of(rough, tally->count, asked, arena);
-        if (!best.count)
-            break;
-        for (size_t i = 0; i < best.count; i++) {
-            Id item = tally_id(tally, best.places[i]);
-            if (mask_allows(mask, item))
-                shortlist[count++] = (Scored){item, best.values[i]};
-            rough[best.places[i]] = 0;
-            met[best.places[i]] = true;
-        }
-    }
-    if (count > wanted)
-        qsort(shortlist, count, sizeof *shortlist, scored_compare);
-    return MIN(count, wanted);
-}
-
-size_t hearing_shortlist(const Hearing *hearing, size_t wanted, Mask mask, Scored **shortlist,
-                         Arena *arena) {
-    const Panel *panel = hearing->panel;
-    const Tally *tally = &hearing->tally;
-    size_t popular = wanted / POPULAR_PART;
-    Scored *list = arena_new(arena, Scored, tally->count + wanted + popular);
-    bool *met = arena_new0(arena, bool, tally->count);
-    size_t count = take_favoured(hearing, wanted, mask, met, list, arena);
-    for (Id rank = 0; rank < panel->setting->n_items && (rank < popular || count < wanted);
-         rank++) {
-        Id item = panel->by_popularity[rank];
-        if (!met[tally_slot(tally, item)] && mask_allows(mask, item))
-            list[count++] = (Scored){item, 0};
-    }
-    *shortlist = list;
-    return count;
 }

@@ -48,8 +48,3 @@ float *hearing_signals(const Hearing *hearing, const Id *items, size_t count, bo
                        Arena *arena);
 
 void hearing_adjust(const Hearing *hearing, const Id *items, size_t count, float *logits);
-
-// About `wanted` items that the mask allows, or all of those if there are fewer: the ones that the
-// tables favour, with a rough score, and then popular ones.
-size_t hearing_shortlist(const Hearing *hearing, size_t wanted, Mask mask, Scored **shortlist,
-                         Arena *arena);

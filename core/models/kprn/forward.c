@@ -122,19 +122,42 @@ static Id add_step(const Kprn *kprn, Steps *steps, const Path *path, size_t at, 
     return row;
 }
 
-// All the paths of one person share their first step.
-static Steps lay_out(const Kprn *kprn, const Path *paths, size_t count, Arena *arena) {
+// A step that was laid out lately. Two may share a slot, and the later one then stays.
+typedef struct {
+    Id parent, vertex, link, row;
+} KnownStep;
+
+enum { KNOWN_STEPS = 1024 };
+
+static Id share_step(const Kprn *kprn, Steps *steps, KnownStep *known, const Path *path, size_t at,
+                     Id parent) {
+    Id vertex = path->vertices[at], link = path->links[at];
+    KnownStep *slot = &known[(mix64((uint64_t)parent << 32 | vertex) + link) % KNOWN_STEPS];
+    if (slot->parent != parent || slot->vertex != vertex || slot->link != link)
+        *slot = (KnownStep){parent, vertex, link, add_step(kprn, steps, path, at, parent)};
+    return slot->row;
+}
+
+// All the paths of one person share their first step. With `share_more`, those that go on alike
+// share the next ones too.
+static Steps lay_out(const Kprn *kprn, const Path *paths, size_t count, bool share_more,
+                     Arena *arena) {
     Steps steps = {.ends = arena_new(arena, Id, count)};
     Id **columns[] = {&steps.users, &steps.entities, &steps.types, &steps.links, &steps.parents};
     for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
         *columns[c] = arena_new(arena, Id, (count * MAX_PATH_NODES));
+    // Zeroed slots match nothing: only a last step has LINK_NONE, and that is never shared.
+    KnownStep *known = share_more ? arena_new0(arena, KnownStep, KNOWN_STEPS) : NULL;
     Id first = NO_ID;
     for (size_t p = 0; p < count; p++) {
-        if (p == 0 || paths[p].vertices[0] != paths[p - 1].vertices[0])
-            first = add_step(kprn, &steps, &paths[p], 0, NO_ID);
-        steps.ends[p] = first;
-        for (size_t at = 1; at < paths[p].length; at++)
-            steps.ends[p] = add_step(kprn, &steps, &paths[p], at, steps.ends[p]);
+        const Path *path = &paths[p];
+        if (p == 0 || path->vertices[0] != paths[p - 1].vertices[0])
+            first = add_step(kprn, &steps, path, 0, NO_ID);
+        Id row = first;
+        for (size_t at = 1; at < path->length; at++)
+            row = known && at + 1 < path->length ? share_step(kprn, &steps, known, path, at, row)
+                                                 : add_step(kprn, &steps, path, at, row);
+        steps.ends[p] = row;
     }
     return steps;
 }
@@ -154,7 +177,8 @@ static Tensor *layer(Tape *tape, Tensor *x, const Parameter *weights, const Para
 
 Tensor *bundle_score(const Bundle *bundle, const Kprn *kprn, Tape *tape, float penalty) {
     size_t n_paths = bundle->start[bundle->pairs];
-    Steps steps = lay_out(kprn, bundle->paths, n_paths, tape->arena);
+    // A shared step would be penalised once, and not for each of its paths.
+    Steps steps = lay_out(kprn, bundle->paths, n_paths, penalty == 0, tape->arena);
     Tensor *users = look_up(tape, &kprn->users, steps.users, steps.count, penalty);
     Tensor *entities = look_up(tape, &kprn->entities, steps.entities, steps.count, penalty);
     Tensor *types = look_up(tape, &kprn->types, steps.types, steps.count, 0);
