@@ -7,6 +7,8 @@ static const char DEFAULTS[] =
     "impression:shown,impressions:shown,"
     "dislike:unwanted,disliked:unwanted,refund:unwanted,refunds:unwanted,refunded:unwanted,"
     "return:unwanted,returns:unwanted,returned:unwanted,"
+    "cancel:unwanted,cancelled:unwanted,canceled:unwanted,cancellation:unwanted,"
+    "chargeback:unwanted,credit note:unwanted,order_refunded:unwanted,order_cancelled:unwanted,"
     "rating:rating,ratings:rating,rate:rating,rated:rating,"
     // Google Analytics and Segment
     "view_item_list:shown,view_promotion:shown,product list viewed:shown,promotion viewed:shown,"

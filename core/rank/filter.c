@@ -32,23 +32,39 @@ static int compare_keys(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+enum { KEYS_OF_A_VALUE = 3 };
+
+static bool is_bit(const Value *value) {
+    double number = value_magnitude(value);
+    return number == 0 || number == 1;
+}
+
+static void add_key(Clause *clause, Value value) {
+    clause->keys[clause->n_keys++] = value_key(&value);
+}
+
 // Text that spells a number or a time also matches that, and a number also matches its digits.
+// Files write a yes as true or as 1, so those match each other too.
 static void add_keys(Clause *clause, const Value *value) {
-    clause->keys[clause->n_keys++] = value_key(value);
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    Value twin = {.kind = VALUE_NUMBER, .number = value_magnitude(value)};
-    if (isnan(twin.number))
+    add_key(clause, *value);
+    bool is_boolean = value->kind == VALUE_BOOLEAN;
+    double number = is_boolean ? value->boolean : value_magnitude(value);
+    if (isnan(number))
         return;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    if (is_boolean || value->kind == VALUE_TEXT)
+        add_key(clause, (Value){.kind = VALUE_NUMBER, .number = number});
     if (value->kind != VALUE_TEXT)
-        twin = (Value){.kind = VALUE_TEXT,
-                       .text = g_ascii_formatd(digits, sizeof digits, "%.16g", twin.number)};
-    clause->keys[clause->n_keys++] = value_key(&twin);
+        add_key(clause, (Value){.kind = VALUE_TEXT,
+                                .text = g_ascii_formatd(digits, sizeof digits, "%.16g", number)});
+    if (is_bit(value))
+        add_key(clause, (Value){.kind = VALUE_BOOLEAN, .boolean = number == 1});
 }
 
 static Clause clause_new(const Condition *condition, Arena *arena) {
     Clause clause = {.field = condition->field,
                      .test = condition->test,
-                     .keys = arena_new(arena, uint64_t, 2 * condition->n_values)};
+                     .keys = arena_new(arena, uint64_t, KEYS_OF_A_VALUE * condition->n_values)};
     for (size_t i = 0; i < condition->n_values; i++)
         add_keys(&clause, &condition->values[i]);
     qsort(clause.keys, clause.n_keys, sizeof *clause.keys, compare_keys);
@@ -135,7 +151,8 @@ static Shortcut find_shortcut(const View *view, const Condition *condition, Aren
     if (condition->test != TEST_IN)
         return none;
     for (size_t i = 0; i < condition->n_values; i++)
-        if (!facts_nodes_of_value(view, condition->field, &condition->values[i], nodes + 2 * i))
+        if (is_bit(&condition->values[i]) ||
+            !facts_nodes_of_value(view, condition->field, &condition->values[i], nodes + 2 * i))
             return none;
     for (size_t i = 0; i < shortcut.nodes.count; i++)
         shortcut.n_edges += view_degree(view, nodes[i]);

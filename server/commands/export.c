@@ -9,6 +9,8 @@ static const char EPILOGUE[] =
     "top K, and embeddings are the model's vector for each item. A server may be running.\n\n"
     "  kgrec export events > events.csv";
 
+#define NOT_GIVEN INT64_MIN
+
 static bool read_request(Invocation *invocation, ExportRequest *request, Error *error) {
     const GOptionEntry flags[] = {
         {"k", 'k', 0, G_OPTION_ARG_INT64, &request->k,
@@ -22,6 +24,13 @@ static bool read_request(Invocation *invocation, ExportRequest *request, Error *
         !command_choice(invocation->arguments[0], EXPORT_KINDS, &kind, error))
         return false;
     request->kind = kind;
+    if (request->k != NOT_GIVEN && kind != EXPORT_RECOMMENDATIONS)
+        return error_set(error, ERROR_INVALID, "-k is not for an export of %s", EXPORT_KINDS[kind]);
+    if (request->version && !export_needs_model(kind))
+        return error_set(error, ERROR_INVALID, "--version is not for an export of %s",
+                         EXPORT_KINDS[kind]);
+    if (request->k == NOT_GIVEN)
+        request->k = DEFAULT_EXPORT_K;
     if (request->k < 1 || request->k > MAX_EXPORT_K)
         return error_set(error, ERROR_INVALID, "--k must be from 1 to %d", MAX_EXPORT_K);
     if (request->version < 0 || request->version > UINT32_MAX)
@@ -30,7 +39,7 @@ static bool read_request(Invocation *invocation, ExportRequest *request, Error *
 }
 
 static bool run(Invocation *invocation, Error *error) {
-    ExportRequest request = {.k = DEFAULT_EXPORT_K};
+    ExportRequest request = {.k = NOT_GIVEN};
     if (!read_request(invocation, &request, error))
         return false;
     g_autoptr(Store) store = command_open_to_read(invocation, error);

@@ -16,6 +16,15 @@ const KINDS = [
   ["triples", "Triples", "A knowledge graph of your own, as head, relation and tail."],
 ];
 
+/** @type {Record<string, Record<string, string>>} */
+const STAND_INS = {
+  events: {
+    user: "1", item: "2", time: "none", type: "none", value: "none", id: "none", status: "none",
+  },
+  items: { item: "1" },
+  triples: { head: "1", relation: "2", tail: "3" },
+};
+
 /** @param {import("./types.js").Parameter} parameter */
 const importOption = ({ name, schema, description }) =>
   optionField(name, `${schema.default ?? "automatic"}`,
@@ -49,6 +58,23 @@ async function sendFile(file, kind, options, status, signal) {
     ended.abort();
     fill(status);
   }
+}
+
+/**
+ * A report of the columns alone, for a file in which the server cannot tell which is which. The
+ * first columns stand in for the fields that it needs.
+ * @param {File} file
+ * @param {string} kind
+ * @param {Record<string, string>} options
+ * @param {HTMLElement} status
+ * @param {AbortSignal} signal
+ */
+async function bareColumns(file, kind, options, status, signal) {
+  const report = await sendFile(file, kind, {
+    header: "true", ...options, ...STAND_INS[kind], skip_bad_rows: "true", dry_run: "true",
+  }, status, signal);
+  const columns = report.columns.map((column) => ({ ...column, read_as: "ignore", note: "" }));
+  return { ...report, columns };
 }
 
 /** @param {File} file @param {ImportReport} report */
@@ -88,6 +114,10 @@ function previewCard(file, kind, parameters, nextSignal, onImport) {
       options.open = true; // the message names the option that settles it
       fill(summary);
       fill(start, "Import");
+      if (!columns.hasChildNodes() && errors.element.textContent?.includes("The columns are")) {
+        await bareColumns(file, kind, filledIn(form), status, signal)
+          .then((report) => refill(columns, columnTable(report, form)), () => {});
+      }
     }
   }
 

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "storage/import/refunds.h"
 #include "storage/table/input_file.h"
 
-enum { TYPES_SHOWN = 50 };
+enum { TYPES_SHOWN = 50, MOST_ORDER_LINES = 99 };
 
 typedef struct {
     char *type;
@@ -17,7 +18,8 @@ typedef struct {
     Column *date;    // beside a time column that may hold only the time of day
     Column *visitor; // stands in where the user's cell is empty
     Column *unwanted, *request;
-    bool zero_is_guest;
+    bool is_shop_order; // so customer 0 is a guest
+    Refunds refunds;
     GString *void_user, *void_time; // of the row before, if its order fell through
     const char *default_type;
     bool is_quantity, is_outcome; // of the value
@@ -27,6 +29,7 @@ typedef struct {
     size_t n_tallies;
     bool more_types;
 
+    const View *view; // or NULL
     EventSink sink;
     void *context;
 } Reader;
@@ -36,6 +39,27 @@ static Column *claim_extra(Scan *scan, Sense sense, const char *read_as) {
     if (column)
         scan_claim(scan, column, read_as);
     return column;
+}
+
+// Taken for ids, line numbers would make the first lines of all orders one item.
+static bool refuse_line_numbers(const Scan *scan, const Reader *reader, Error *error) {
+    Column *item = reader->fields[FIELD_ITEM], *rival;
+    const Column *title = scan_best_column(scan, NAME_TITLE, &rival);
+    if (scan->options->fields[FIELD_ITEM] || !column_may_number_lines(item) ||
+        !(title || reader->is_shop_order))
+        return true;
+    g_autoptr(Table) cursor = table_reopen(scan->table, error);
+    if (!cursor)
+        return false;
+    if (table_next(cursor, error) != READ_OK ||
+        !g_ascii_string_to_unsigned(cursor->cells[item->position].text, 10, 1, MOST_ORDER_LINES,
+                                    NULL, NULL))
+        return true;
+    error_set(error, ERROR_INVALID,
+              "\"%s\" seems to number the lines of each order; export the SKU or product id too, "
+              "or choose the item's column with item=NAME",
+              column_name(item));
+    return scan_list_columns(scan, error);
 }
 
 static bool find_columns(Scan *scan, Reader *reader, Error *error) {
@@ -52,7 +76,9 @@ static bool find_columns(Scan *scan, Reader *reader, Error *error) {
     if (reader->visitor)
         scan_describe(scan, reader->visitor, "note", "the user, where a row has no other");
     for (size_t i = 0; i < scan->table->n_columns; i++)
-        reader->zero_is_guest |= name_rank(table_name(scan->table, i), NAME_SHOP_ORDER) > 0;
+        reader->is_shop_order |= name_rank(table_name(scan->table, i), NAME_SHOP_ORDER) > 0;
+    if (!refuse_line_numbers(scan, reader, error))
+        return false;
     reader->unwanted = claim_extra(scan, NAME_UNWANTED, "unwanted");
     reader->request = claim_extra(scan, NAME_REQUEST, "request_id");
     if (!value)
@@ -82,11 +108,15 @@ static Reading read_time(Scan *scan, Reader *reader, Time *time, Error *error) {
     if (!column)
         return READ_NOTHING;
     Cell cell = column_cell(column);
-    if (reader->date && is_time_of_day(cell.text)) {
+    bool is_blank = cell_is_empty(cell);
+    if (reader->date &&
+        (is_blank ? optional_text(reader->date) != NULL : is_time_of_day(cell.text))) {
         column = reader->date;
         if (reader->joined->len == 0)
             scan_claim(scan, column, field_name(FIELD_TIME));
-        g_string_printf(reader->joined, "%s %s", column_cell(column).text, cell.text);
+        g_string_assign(reader->joined, column_cell(column).text);
+        if (!is_blank)
+            g_string_append_printf(reader->joined, " %s", cell.text);
         cell.text = reader->joined->str;
     }
     return scan_cell_outcome(column, column_time(column, cell, time, error), error);
@@ -135,19 +165,9 @@ static Reading read_user(Scan *scan, Reader *reader, char room[ID_ROOM], const c
     if (reader->visitor && cell_is_empty(column_cell(column)))
         column = reader->visitor;
     Reading reading = scan_id(scan, column, FIELD_USER, room, user, error);
-    return reading == READ_OK && reader->zero_is_guest && strcmp(*user, "0") == 0
+    return reading == READ_OK && reader->is_shop_order && strcmp(*user, "0") == 0
                ? scan_skip(scan, "guest (customer 0)")
                : reading;
-}
-
-static bool is_void_status(const char *status) {
-    static const char *const WORDS[] = {"cancelled", "canceled", "failed", "refunded", "voided"};
-    if (g_str_has_prefix(status, "wc-"))
-        status += strlen("wc-");
-    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
-        if (g_ascii_strcasecmp(status, WORDS[i]) == 0)
-            return true;
-    return false;
 }
 
 // Shopify gives the status on the first line of an order only. The order's other lines follow it,
@@ -157,13 +177,18 @@ static bool fell_through(Reader *reader, const char *user) {
         return false;
     const char *status = optional_text(reader->fields[FIELD_STATUS]);
     const char *time = optional_text(reader->fields[FIELD_TIME]);
-    bool is_void = status ? is_void_status(status)
+    bool is_void = status ? refunds_is_void_status(&reader->refunds, status)
                           : strcmp(reader->void_user->str, user) == 0 &&
                                 (!time || strcmp(reader->void_time->str, time) == 0);
     g_string_assign(reader->void_user, is_void ? user : "");
     if (is_void && status)
         g_string_assign(reader->void_time, time ? time : "");
     return is_void;
+}
+
+// A refund under its own type, or a rating, already counts as it should.
+static bool is_interest(const Reader *reader, const EventInput *event) {
+    return !reader->view || view_event_type(reader->view, event->type).meaning == MEANS_INTEREST;
 }
 
 static Reading read_row(Scan *scan, void *context, Error *error) {
@@ -187,6 +212,9 @@ static Reading read_row(Scan *scan, void *context, Error *error) {
         event.type = event.value > 0 ? "click" : "impression";
     else if (!event.type)
         event.type = reader->default_type;
+    Sign *sign = refunds_find_sign(&reader->refunds);
+    if (sign && is_interest(reader, &event))
+        return refunds_skip(scan, sign);
     event.id = optional_text(reader->fields[FIELD_ID]);
     event.request_id = optional_text(reader->request);
     event.verdict = judge(scan, reader, event.value);
@@ -235,13 +263,17 @@ static void warn_of_unused_dates(Scan *scan) {
 bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Error *error) {
     g_autoptr(GString) joined = g_string_new("");
     g_autoptr(GString) void_user = g_string_new(""), void_time = g_string_new("");
-    Reader reader = {.sink = sink,
+    Reader reader = {.view = view,
+                     .sink = sink,
                      .context = context,
                      .joined = joined,
                      .void_user = void_user,
                      .void_time = void_time};
-    bool succeeded =
-        find_columns(scan, &reader, error) && scan_rows(scan, read_row, &reader, error);
+    if (!find_columns(scan, &reader, error))
+        return false;
+    reader.refunds = refunds_watch(scan, reader.is_quantity || reader.is_shop_order);
+    bool succeeded = scan_rows(scan, read_row, &reader, error);
+    g_free(reader.refunds.signs);
     if (succeeded && view)
         report_types(scan, &reader, view);
     if (succeeded && !reader.fields[FIELD_TIME] && !scan->options->fields[FIELD_TIME])

@@ -36,8 +36,8 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
                     "purchasedat orderedat createdat created creationtime datecreated tdat "
                     "datum bestelldatum rechnungsdatum "},
     [FIELD_TYPE] = {"event eventtype eventname action actiontype interaction interactiontype "
-                    "feedbacktype behavior behaviour behaviortype ",
-                    "type "},
+                    "feedbacktype behavior behaviour behaviortype eventkind ",
+                    "type ", "kind activity activitytype transactiontype ordertype verb "},
     [FIELD_VALUE] = {"value eventvalue " RATING_NAMES QUANTITY_NAMES,
                      "score weight count plays playcount ", OUTCOME_NAMES},
     [FIELD_ID] = {"eventid interactionid messageid insertid ", "id uuid "},
@@ -54,6 +54,10 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
     [NAME_QUANTITY] = {QUANTITY_NAMES},
     [NAME_OUTCOME] = {OUTCOME_NAMES},
     [NAME_UNWANTED] = {"unwanted "},
+    [NAME_REFUNDED] = {"refund refunded isrefund isrefunded cancelled canceled iscancelled "
+                       "iscanceled "},
+    [NAME_RETURNED] = {"return returned isreturn isreturned "},
+    [NAME_AMOUNT] = {"amount total linetotal netamount totalamount revenue sales netsales price "},
     [NAME_REQUEST] = {"requestid "},
     [NAME_TITLE] = {"title titel ",
                     "movietitle booktitle producttitle itemtitle productname itemname prodname "

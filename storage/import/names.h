@@ -12,6 +12,9 @@ enum {
     NAME_RATING, // kinds of value
     NAME_QUANTITY,
     NAME_OUTCOME,
+    NAME_REFUNDED, // signs that a sale was undone
+    NAME_RETURNED,
+    NAME_AMOUNT,
     NAME_UNWANTED, // in our own export
     NAME_REQUEST,
     NAME_TITLE, // in an items file

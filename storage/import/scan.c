@@ -79,8 +79,7 @@ void scan_close(Scan *scan) {
 
 // ---- Finding columns
 
-// Ends a message with the file's columns. Always returns false.
-static bool list_columns(const Scan *scan, Error *error) {
+bool scan_list_columns(const Scan *scan, Error *error) {
     g_autoptr(GString) list = g_string_new(error->message);
     if (!scan->table->layout.has_header)
         return error_set(error, ERROR_INVALID, "%s. The file has %zu column(s) and no header",
@@ -113,7 +112,7 @@ Column *scan_column_called(const Scan *scan, const char *name, Error *error) {
         }
     }
     error_set(error, ERROR_INVALID, "there is no column \"%.60s\"", name);
-    list_columns(scan, error);
+    scan_list_columns(scan, error);
     return NULL;
 }
 
@@ -126,9 +125,8 @@ Column *scan_best_column(const Scan *scan, Sense sense, Column **rival) {
         if (scan_is_claimed(scan, column) || name_declared_role(column_name(column)))
             continue;
         int rank = 2 * name_rank(column_name(column), sense);
-        // WooCommerce numbers the lines of an order under this name, so it loses a tie.
-        if (sense == FIELD_ITEM && g_ascii_strcasecmp(column_name(column), "Item #") == 0)
-            rank--;
+        if (sense == FIELD_ITEM && column_may_number_lines(column))
+            rank--; // so that it loses a tie
         if (rank > best_rank) {
             best = column;
             best_rank = rank;
@@ -168,7 +166,7 @@ static bool claim_usual(Scan *scan, RowField field, size_t place, Column **found
         error_set(error, ERROR_INVALID,
                   "both \"%s\" and \"%s\" could be the %s; choose with %s=NAME",
                   column_name(*found), column_name(rival), name, name);
-        return list_columns(scan, error);
+        return scan_list_columns(scan, error);
     }
     if (*found)
         scan_claim(scan, *found, name);
@@ -200,7 +198,7 @@ static bool refuse_missing(const Scan *scan, RowField field, Error *error) {
               : may_be_data   ? "if the first row is data, pass header=false, or else "
                               : "",
               field_name(field));
-    return list_columns(scan, error);
+    return scan_list_columns(scan, error);
 }
 
 bool scan_find_fields(Scan *scan, const RowField *fields, size_t n_fields, size_t n_required,
@@ -220,7 +218,7 @@ bool scan_find_fields(Scan *scan, const RowField *fields, size_t n_fields, size_
         return true;
     error_set(error, ERROR_INVALID,
               "the first row may be a header or data; pass header=true or header=false");
-    return list_columns(scan, error);
+    return scan_list_columns(scan, error);
 }
 
 void scan_describe(Scan *scan, const Column *column, const char *key, const char *text) {

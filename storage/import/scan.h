@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_close)
 
 // ---- Finding columns
 
+// Ends a message with the file's columns. Always returns false.
+bool scan_list_columns(const Scan *scan, Error *error);
+
 // By name, or by number from 1.
 Column *scan_column_called(const Scan *scan, const char *name, Error *error);
 
@@ -48,6 +51,11 @@ void scan_describe(Scan *scan, const Column *column, const char *key, const char
 
 static inline const char *column_name(const Column *column) {
     return table_name(column->table, column->position);
+}
+
+// WooCommerce numbers the lines of an order under this name. Other shops put ids there.
+static inline bool column_may_number_lines(const Column *column) {
+    return g_ascii_strcasecmp(column_name(column), "Item #") == 0;
 }
 
 // ---- Reading rows

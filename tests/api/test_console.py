@@ -40,7 +40,7 @@ def upload(browser, server, data, folder):
     browser.click(".steps [aria-current]")
     browser.type("[type=file]", folder / "events.csv")
     browser.sees(".data [role=alert] .bad", "who")
-    browser.type("[name=user]", "who" + Keys.TAB)
+    browser.choose("[aria-label='Read who as']", "user")
     browser.sees("#import", f"Import {len(events)} rows")
     assert_text_stayed_text(browser)
 

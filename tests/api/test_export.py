@@ -95,6 +95,13 @@ def test_an_empty_export_changes_nothing(server):
     assert server.recommend() == ["a"]
 
 
+@pytest.mark.parametrize("kind, flag", [("events", "-k"), ("items", "--version"),
+                                        ("embeddings", "-k")])
+def test_a_flag_that_would_do_nothing_is_refused(tmp_path, kind, flag):
+    done = run("export", kind, flag, 10, "--db", tmp_path / "kgrec.db", status=1)
+    assert f"{flag} is not for an export of {kind}" in done.stderr
+
+
 def test_the_model_is_exported(loaded, data):
     assert "no model" in loaded.refused(409, "GET", "/admin/export/recommendations")
     popular = loaded.train("popular")["version"]

@@ -121,6 +121,7 @@ REFUSALS = [
     (json.dumps(OBJECTS)[:-1], {}, "cut short"),
     (json.dumps(OBJECTS[0]) + '\n{"user": \n', {}, "line 2"),
     ("// events\n" + json.dumps(OBJECTS[0]), {}, "line 1: each line must hold one whole JSON"),
+    ("Email,Item #,Item Name\na,1,Hat\na,2,Cap\n", {}, "number the lines of each order"),
     (PLAIN + "cy,a\n", {}, "line 4: the row has 2 cell"),
     (PLAIN + "cy,a,4,5,\n", {}, "line 4: the row has 5 cell"),
     (PLAIN + "cy,a,4,5\n", {}, 'line 4: column "time"'),
@@ -153,6 +154,10 @@ def test_a_refusal_names_its_cause_and_stores_nothing(server):
     ("wer,was\na,b\n", {"header": True, "user": 1, "item": 2}, ("a", "b", "", "")),
     ("wer,was,wie\nuser,book,c\n", {"header": True, "user": 1, "item": 2},
      ("user", "book", "", "")),
+    ("Email,Item #,Item Name\na,4711,Hat\n", {}, ("a", "4711", "", "")),
+    ("Email,Item #,Item Name\na,1,Hat\n", {"item": "Item Name"}, ("a", "Hat", "", "")),
+    ("user,item,Date,Time\na,b,2024-03-21,\n", {}, ("a", "b", "", "2024-03-21T00:00:00Z")),
+    ("user,item,Date,Time\na,b,,\n", {}, ("a", "b", "", "")),
     ("Email,SKU,Item #\na,b,1\n", {}, ("a", "b", "", "")),
     ("Email,Item #,Product\na,b,Big hat\n", {}, ("a", "b", "", "")),
     ('{"user": "a", "item": "b", "time": 1711015200.123456}', {},
@@ -229,6 +234,29 @@ def test_guests_and_orders_that_fell_through_are_skipped(server):
     assert stored(server, "user", "item") == [("7", "a"), ("9", "e")]
     assert server.upload("events", file, status="none")["added"] == 2
     assert server.upload("events", "customer_id,item\n0,a\n")["added"] == 1
+
+
+@pytest.mark.parametrize("name", ["kind", "Transaction Type"])
+def test_a_column_of_types_outranks_the_quantity(server, name):
+    report = server.upload("events", f"user,item,Qty,{name},amount\nu,a,1,purchase,5\n"
+                                     "u,b,1,view,\nu,c,1,refund,-5\nu,d,1,Cancelled,\n")
+    assert {row["type"]: row["counts_as"] for row in report["types"]} == {
+        "purchase": "interest", "view": "interest", "refund": "unwanted", "Cancelled": "unwanted"}
+
+
+@pytest.mark.parametrize("name, kept, undone", [
+    ("what", "sale", "Refund"), ("is_returned", "0", "1"), ("Total", "-", "-9.50"),
+    ("status", "paid", "returned")])
+def test_a_refund_is_never_a_purchase(server, name, kept, undone):
+    file = f"user,item,qty,{name}\nu,a,1,{kept}\nu,b,1,{undone}\n"
+    assert server.upload("events", file)["skipped"] == 1
+    assert stored(server, "item") == [("a",)]
+    assert server.upload("events", file, status="none")["added"] == 1
+
+
+def test_a_returned_loan_and_a_title_are_no_refunds(server):
+    file = "user,item,returned,status,title\nu,a,true,returned,Refund\n"
+    assert server.upload("events", file)["added"] == 1
 
 
 def test_a_cancelled_order_leaves_the_customers_next_one(server):

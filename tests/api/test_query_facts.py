@@ -12,7 +12,7 @@ FILMS = {
     "duel": {"title": "The Duellists", "director": "Ridley Scott", "tags": ["history"],
              "price": 20, "released": "1977-08-31T23:00:00-02:00", "code": "7"},
     "moon": {"title": "Moon", "director": "Duncan Jones", "tags": ["space"], "colour": False,
-             "set_in": "orbit"},
+             "set_in": "orbit", "stocked": 1},
     "amelie": {"title": "Amélie à Paris"},
 }
 
@@ -47,6 +47,11 @@ def films(serve_for_module):
     ({"released": {"gt": "1977-09-01"}}, "alien duel"),
     ({"released": {"lt": "1977-09-01T02:00:00Z"}}, "duel"),
     ({"colour": False}, "moon"),
+    ({"colour": 1}, "alien"),
+    ({"colour": {"not": 0}}, "alien duel amelie"),
+    ({"colour": 2}, ""),
+    ({"colour": {"gte": 0}}, ""),
+    ({"stocked": True}, "moon"),
     ({"code": 7}, "duel"),
     ({"code": "007"}, "alien"),
     ({"year": {"gte": 2000}}, "moon"),
