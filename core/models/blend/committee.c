@@ -39,10 +39,13 @@ static bool lacks_time_for(const Committee *committee, double fits) {
                             fits * (committee->table_seconds + committee->rest_seconds));
 }
 
-// Whether the tables are slow, and there is no time for this many more fits.
-static bool must_hurry(const Committee *committee, double fits) {
+static bool tables_are_slow(const Committee *committee) {
     double max_seconds = options_get(committee->lesson.options, "max_seconds");
-    return committee->table_seconds >= QUICK_SHARE * max_seconds && lacks_time_for(committee, fits);
+    return committee->table_seconds >= QUICK_SHARE * max_seconds;
+}
+
+static bool must_hurry(const Committee *committee, double fits) {
+    return tables_are_slow(committee) && lacks_time_for(committee, fits);
 }
 
 static bool fit_member(const Member *member, const Material *material, Arrays *arrays,
@@ -87,13 +90,17 @@ static bool fit_rest(Committee *committee, const Material *material, Error *erro
     return true;
 }
 
-// The tables are most of the work on a large catalogue. With `keep_tables` they stay as the last
-// fit left them: even those of a fold have seen most of the training part, and nothing else.
-static bool fit_members(Committee *committee, const Dataset *data, bool keep_tables, Error *error) {
+static void forget_fit(Committee *committee, bool keep_tables) {
     arrays_clear(&committee->rest);
     for (size_t number = 0; number < N_MEMBERS; number++)
         if (!keep_tables && !MEMBERS[number]->graph_only)
             arrays_clear(&committee->tables[number]);
+}
+
+// The tables are most of the work on a large catalogue. With `keep_tables` they stay as the last
+// fit left them: even those of a fold have seen most of the training part, and nothing else.
+static bool fit_members(Committee *committee, const Dataset *data, bool keep_tables, Error *error) {
+    forget_fit(committee, keep_tables);
     Material material = {&committee->lesson, data, &committee->facts, &committee->put_aside};
     return fit_tables(committee, &material, error) && fit_rest(committee, &material, error);
 }
@@ -141,6 +148,7 @@ static bool drill_on_fold(Committee *committee, size_t number, GPtrArray *drills
         candidate_new(&PANEL, committee, fold.seen, lesson->options, error);
     if (!members)
         return false;
+    forget_fit(committee, tables_are_slow(committee)); // `members` has a copy
     committee->layout = *(const Panel *)members->scorer;
     drills_add(drills, WANTED_DRILLS, &fold, members->scorer);
     return watch_continue(lesson->watch, error);
