@@ -169,6 +169,7 @@ static bool read_triple(void *context, sqlite3_stmt *row, Error *error) {
     if (fact.head == NO_ID || fact.relation == NO_ID || fact.tail == NO_ID)
         return stored_damage(error, "a triple");
     draft_set_fact(pass->draft, fact, sqlite3_column_int(row, 3));
+    g_array_set_size(pass->draft->changed_facts, 0); // it is stored already
     return true;
 }
 

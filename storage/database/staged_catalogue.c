@@ -7,7 +7,7 @@
 
 #include "storage/database/writes.h"
 
-enum { ROWS_AT_ONCE = 2048 };
+enum { ROWS_AT_ONCE = 4096 };
 
 // About what the live data takes for a record beside its packed size, for a triple, and to link an
 // edge.

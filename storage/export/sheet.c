@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <errno.h>
 #include <jansson.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -44,6 +45,12 @@ void sheet_text(Sheet *sheet, const char *text) {
 }
 
 void sheet_number(Sheet *sheet, double number) {
+    if (number > 0 && number < INT_MAX && number == (int)number) { // ranks, quantities and stars
+        char digits[16];
+        snprintf(digits, sizeof digits, "%d", (int)number);
+        sheet_word(sheet, digits);
+        return;
+    }
     char text[G_ASCII_DTOSTR_BUF_SIZE] = "";
     // Fifteen digits give 0.1 back as it was typed; seventeen give back anything.
     if (!isnan(number) &&

@@ -315,6 +315,38 @@ static void an_edge_lasts_while_a_fact_or_an_attribute_says_so(void **state) {
     assert_int_equal(view_counts(publish(world))->triples, 0);
 }
 
+// Rounds alternate between many changes, which are sorted by node, and a few, which are not.
+static void edges_match_a_bitmap_however_many_come_at_once(void **state) {
+    enum { NODES = 600 };
+    World *world = *state;
+    Id relation = draft_intern(world->draft, NAMES_RELATIONS, "near");
+    for (int node = 0; node < NODES; node++) {
+        g_autofree char *name = g_strdup_printf("n%d", node);
+        draft_intern(world->draft, NAMES_NODES, name);
+    }
+    g_autofree bool(*held)[NODES] = g_malloc0(NODES * sizeof *held);
+    uint64_t draw = 0;
+    for (int round = 0; round < 6; round++) {
+        for (int i = 0; i < (round % 2 ? 20 : 2000); i++) {
+            Id head = mix64(++draw) % NODES, tail = mix64(++draw) % (i % 2 ? NODES : 2);
+            held[head][tail] = i % 500 != 10;
+            draft_set_fact(world->draft, (Triple){head, relation, tail}, true);
+            draft_set_fact(world->draft, (Triple){head, relation, tail}, held[head][tail]);
+        }
+        const View *view = publish(world);
+        for (Id a = 0; a < NODES; a++) {
+            uint32_t degree = 0;
+            for (Id b = 0; b < NODES; b++) {
+                bool linked = a != b && held[a][b];
+                assert_int_equal(view_has_edge(view, a, (Edge){b, relation, false}), linked);
+                assert_int_equal(view_has_edge(view, b, (Edge){a, relation, true}), linked);
+                degree += linked + (a != b && held[b][a]);
+            }
+            assert_int_equal(view_degree(view, a), degree);
+        }
+    }
+}
+
 static void a_category_in_digits_is_not_the_item_with_that_id(void **state) {
     World *world = *state;
     put(world, "12", NULL, NULL, NULL);
@@ -452,6 +484,7 @@ int main(void) {
         WORLD_TEST(lists_and_removals_in_analytics_exports_are_no_likes),
         cmocka_unit_test(event_types_that_make_no_sense_are_refused),
         WORLD_TEST(an_edge_lasts_while_a_fact_or_an_attribute_says_so),
+        WORLD_TEST(edges_match_a_bitmap_however_many_come_at_once),
         WORLD_TEST(a_category_in_digits_is_not_the_item_with_that_id),
         WORLD_TEST(an_alias_counts_for_its_item_even_a_deleted_one),
         WORLD_TEST(a_user_who_likes_two_variants_counts_once),

@@ -24,6 +24,8 @@ void block_free(void *block) {
 }
 
 static bool is_fresh(const Edit *edit, const void *block) {
+    if (!edit->fresh->len) // spares a read of each block when a whole View is dropped
+        return false;
     uint32_t place = header_of(block)->place;
     return place < edit->fresh->len && edit->fresh->pdata[place] == block;
 }

@@ -11,7 +11,7 @@
 
 #include "core/data/live/state.h"
 
-enum { CACHE_LINE = 64, FIRST_EPOCH = 1, OUTSIDE = 0 };
+enum { CACHE_LINE = 64, FIRST_EPOCH = 1, OUTSIDE = 0, BLOCKS_AHEAD = 16 };
 
 // A reader's slot: a thread's own, or one for a long hold.
 struct Hold {
@@ -119,6 +119,8 @@ static void free_blocks_newer_than(Garbage *garbage, uint64_t reader) {
     guint kept = 0;
     for (guint i = 0; i < garbage->blocks->len; i++) {
         void *block = garbage->blocks->pdata[i];
+        if (i + BLOCKS_AHEAD < garbage->blocks->len)
+            __builtin_prefetch(garbage->blocks->pdata[i + BLOCKS_AHEAD]);
         if (block_epoch(block) > reader)
             block_free(block);
         else
