@@ -4,6 +4,8 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "core/base/pages.h"
+
 enum { ALIGNMENT = 32, SMALLEST_BLOCK = 64 * 1024 };
 
 struct ArenaBlock {
@@ -21,7 +23,7 @@ static void advance(Arena *arena, size_t needed) {
         size_t capacity = MAX(needed + needed / 4, SMALLEST_BLOCK);
         if (arena->current)
             capacity = MAX(capacity, MIN(2 * arena->current->capacity, 1024U * SMALLEST_BLOCK));
-        ArenaBlock *block = g_aligned_alloc(1, sizeof *block + capacity, ALIGNMENT);
+        ArenaBlock *block = pages_alloc(sizeof *block + capacity, 1);
         *block = (ArenaBlock){.next = spare ? spare->next : NULL, .capacity = capacity};
         ASAN_POISON_MEMORY_REGION(block->bytes, capacity);
         g_aligned_free(spare);

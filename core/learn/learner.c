@@ -5,6 +5,9 @@
 // An automatic batch size gives an epoch about this many steps.
 enum { STEPS_PER_EPOCH = 32, SMALLEST_BATCH = 64, LARGEST_BATCH = 65536 };
 
+// A validation ranks the catalogue for each of its users, so a very large one asks fewer.
+enum { ITEMS_CHECKED = 500000000, FEWEST_CHECKED = 500, MOST_CHECKED = 2000 };
+
 static void settle_the_rest(Options *options, const Dataset *data) {
     uint32_t batch = rows_total(&data->likes) / STEPS_PER_EPOCH;
     options_settle(options, "batch_size", CLAMP(batch, SMALLEST_BATCH, LARGEST_BATCH));
@@ -21,7 +24,8 @@ Learner *learner_new(const Lesson *lesson) {
     learner->network = lesson->model->network;
     learner->parameters.rng = rng_new(mix64(seed), 0);
     learner->rng = rng_new(mix64(seed), 1);
-    learner->plan = (Plan){.part = 64, .check_every = 1, .check_users = 2000};
+    size_t users = CLAMP(ITEMS_CHECKED / lesson->train->n_items, FEWEST_CHECKED, MOST_CHECKED);
+    learner->plan = (Plan){.part = 64, .check_every = 1, .check_users = users};
     learner->net = learner->network->create(&learner->lesson, &learner->parameters, &learner->plan);
     settle_the_rest(lesson->options, lesson->train);
     learner->loss = (Loss)options_get(lesson->options, "loss");

@@ -227,6 +227,7 @@ bool network_absorb(void *student, Error *error) {
 
 void network_freeze(void *student, Arrays *arrays) {
     Learner *learner = student;
+    arena_clear(&learner->scratch); // as large as the arrays that are about to be made
     for (size_t i = 0; i < learner->parameters.count; i++) {
         const Parameter *each = &learner->parameters.all[i];
         if (!each->transient)

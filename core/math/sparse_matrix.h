@@ -28,6 +28,15 @@ static inline float *sparse_matrix_values(const SparseMatrix *matrix, Id row) {
     return matrix->values + matrix->rows.start[row];
 }
 
+// Starts to bring the beginning of a row into the cache.
+static inline void sparse_matrix_prefetch(const SparseMatrix *matrix, Id row) {
+    enum { PER_LINE = 16, LINES = 4 };
+    for (size_t i = 0; i < MIN(rows_length(&matrix->rows, row), PER_LINE * LINES); i += PER_LINE) {
+        __builtin_prefetch(rows_at(&matrix->rows, row) + i);
+        __builtin_prefetch(sparse_matrix_values(matrix, row) + i);
+    }
+}
+
 static inline void tally_add_row(Tally *tally, size_t channel, const SparseMatrix *matrix, Id row,
                                  float factor) {
     tally_add(tally, channel, rows_at(&matrix->rows, row), sparse_matrix_values(matrix, row),

@@ -47,6 +47,9 @@ void tally_add(Tally *tally, size_t channel, const Id *ids, const float *values,
         return;
     }
     uint32_t *restrict slots = tally->slots, used = tally->count;
+    // Each turn below waits for the one before, so all their misses are started here.
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&slots[ids[i]]);
     for (size_t i = 0; i < count; i++) {
         // Without a branch, which would be a coin toss.
         uint32_t known = slots[ids[i]], fresh = known == 0, slot = known + (used & -fresh);

@@ -106,6 +106,7 @@ bool ease_links(const Lesson *lesson, const Dataset *data, const SparseMatrix *f
                              .n_observers = data->n_users + data->graph.n_nodes,
                              .penalties = penalties,
                              .dense_items = (uint32_t)options_get(options, "dense_items"),
+                             .seconds = options_get(options, "max_seconds"),
                              .quota = link_quota(data, (size_t)options_get(options, "links"))};
     return regression_links(&regression, lesson->pool, lesson->watch, links, error);
 }

@@ -55,12 +55,18 @@ static void filter(const Net *net, Tape *tape, Side sides[N_SIDES]) {
         sides[s].scales = degree_scales(tape, &sides[s].neighbours, dropout);
         sides[s].signal = tape_parameter(tape, net->inputs[s]);
     }
+    // G and W commute, so the matrices are multiplied together until dropout comes between.
+    Tensor *weights = NULL;
     for (size_t k = 0; k < net->layers; k++) {
         tape_low_pass(tape, sides);
-        Tensor *weights = tape_parameter(tape, net->weights[k]);
+        Tensor *own = tape_parameter(tape, net->weights[k]);
+        weights = weights ? tape_linear(tape, weights, own, NULL) : own;
+        if (net->message_dropout == 0 && k + 1 < net->layers)
+            continue;
         for (size_t s = 0; s < N_SIDES; s++)
             sides[s].signal = tape_dropout(tape, tape_linear(tape, sides[s].signal, weights, NULL),
                                            net->message_dropout);
+        weights = NULL;
     }
 }
 
@@ -137,7 +143,7 @@ static void freeze(void *state, const Dataset *learnt, Pool *pool, Arrays *array
     fold_in_freeze(learnt, users, items, dim, arrays);
 }
 
-// A step holds two tensors for each layer with their gradients, and 32 bytes for each pair.
+// A step holds some tensors with their gradients, and 32 bytes for each pair.
 static size_t bytes_needed(const Dataset *data, const Options *given) {
     Options options = *given;
     settle(&options, data);
@@ -146,8 +152,10 @@ static size_t bytes_needed(const Dataset *data, const Options *given) {
     double groups = likes / options_get(&options, "group") + data->n_users;
     double pairs = (likes + groups * options_get(&options, "negatives")) *
                    fmin(options_get(&options, "batch_size") / likes, 1);
+    double layers = options_get(&options, "layers");
+    double tensors = options_get(&options, "message_dropout") > 0 ? 3 * layers : layers + 1;
     return network_bytes(data, (size_t)values) +
-           (size_t)(4 * options_get(&options, "layers") * values * sizeof(float) + 32 * pairs);
+           (size_t)(2 * tensors * values * sizeof(float) + 32 * pairs);
 }
 
 // ---- Serving

@@ -184,6 +184,29 @@ static void score(void *query, const Id *items, size_t count, float *scores,
         scores[i] = score_of(query, items[i]);
 }
 
+// A bound and a score add up in different orders.
+static float rounding_of(float score) {
+    return 1e-4F * (1 + fabsf(score));
+}
+
+// The bound does not cover a c that varies by user.
+static bool is_bounded(const Scorer *scorer) {
+    return scorer->scale != SCALE_USER;
+}
+
+VECTORISED static void bound(void *context, const Id *items, size_t count, float *ceilings,
+                             Arena *arena) {
+    const Query *query = context;
+    const Scorer *scorer = query->scorer;
+    size_t size = scorer->hops.embeddings.size;
+    float reach = hops_reach(&scorer->hops, query->user, scorer->typical_user, arena);
+    for (size_t i = 0; i < count; i++) {
+        float ceiling = vector_dot(query->user, scorer->items + items[i] * size, size) +
+                        reach * scorer->radii[items[i]];
+        ceilings[i] = is_bounded(scorer) ? ceiling + rounding_of(ceiling) : INFINITY;
+    }
+}
+
 typedef struct {
     const Query *query;
     Top *top;
@@ -191,7 +214,6 @@ typedef struct {
 } Search;
 
 static void visit(void *context, Id item) {
-    static const float ROUNDING = 1e-4F; // the bound and the score add up in different orders
     Search *search = context;
     if (!mask_allows(search->top->mask, item))
         return;
@@ -200,7 +222,7 @@ static void visit(void *context, Id item) {
         return;
     top_insert_allowed(search->top, item, score);
     float floor = search->top->floor;
-    search->floor = (floor - ROUNDING * (1 + fabsf(floor))) / search->reach;
+    search->floor = (floor - rounding_of(floor)) / search->reach;
 }
 
 static void search(void *context, Top *top, Arena *arena) {
@@ -208,7 +230,7 @@ static void search(void *context, Top *top, Arena *arena) {
     const Scorer *scorer = query->scorer;
     float reach = hops_reach(&scorer->hops, query->user, scorer->typical_user, arena);
     Search state = {query, top, fmaxf(reach, 1e-3F), -INFINITY};
-    if (scorer->scale == SCALE_USER) { // the bound does not cover a c that varies by user
+    if (!is_bounded(scorer)) {
         for (Id item = 0; item < scorer->hops.embeddings.n_items; item++)
             visit(&state, item);
         return;
@@ -258,6 +280,7 @@ const Model LIGHTKGCN_MODEL = {
     .prepare = prepare,
     .score = score,
     .search = search,
+    .ceilings = bound,
     .explain = explain,
     .item_vectors = item_vectors,
 };

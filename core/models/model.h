@@ -85,6 +85,8 @@ struct Model {
     // fill `top` whenever enough items are allowed. NULL scores the whole catalogue.
     void (*search)(void *query, Top *top, Arena *arena);
 
+    // Optional. Values that the scores of these items do not exceed, and that cost much less.
+    void (*ceilings)(void *query, const Id *items, size_t count, float *ceilings, Arena *arena);
     // Optional. The model's own reasons for an item, strongest first. Returns how many.
     size_t (*explain)(void *query, Id item, Reason *reasons, size_t most, Arena *arena);
     // Optional. Log-odds of a click, up to calibration, where those are not the scores.

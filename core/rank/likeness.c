@@ -150,5 +150,5 @@ Ranker likeness_ranker(const Desk *desk, const Query *query, Ids seeds, const Ne
                            .total_affinity = neighbourhood_total(near)};
     if (desk->trained)
         consult_model(likeness, query);
-    return (Ranker){likeness, false, score, search};
+    return (Ranker){.self = likeness, .score = score, .search = search};
 }

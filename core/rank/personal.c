@@ -137,25 +137,34 @@ static float newcomer_affinity(Personal *personal, Id item) {
 
 // ---- Both
 
-static void measure(Personal *personal, Scale *scale, Ids items, float *scores) {
+// `of_familiar` is the scale's own function, or one that bounds it.
+static void measure(Personal *personal, Scale *scale, ModelScore *of_familiar, Ids items,
+                    float *scores) {
     Id *dense = arena_new(personal->arena, Id, items.count);
+    bool *familiar = arena_new(personal->arena, bool, items.count);
     size_t n_familiar = 0;
     for (size_t i = 0; i < items.count; i++) {
         dense[n_familiar] = familiar_item(personal->trained, items.ids[i]);
-        n_familiar += dense[n_familiar] != NO_ID;
+        familiar[i] = dense[n_familiar] != NO_ID;
+        n_familiar += familiar[i];
     }
     if (n_familiar)
-        scale->score(personal->query, dense, n_familiar, scores, personal->arena);
+        of_familiar(personal->query, dense, n_familiar, scores, personal->arena);
     for (size_t i = items.count; i-- > 0;)
-        scores[i] = familiar_item(personal->trained, items.ids[i]) != NO_ID
-                        ? scores[--n_familiar]
-                        : ladder_score(ladder_of(personal, scale),
-                                       newcomer_affinity(personal, items.ids[i]));
+        scores[i] = familiar[i] ? scores[--n_familiar]
+                                : ladder_score(ladder_of(personal, scale),
+                                               newcomer_affinity(personal, items.ids[i]));
 }
 
 static void score(void *self, const Id *items, size_t count, float *scores) {
     Personal *personal = self;
-    measure(personal, &personal->ranking, (Ids){count, items}, scores);
+    measure(personal, &personal->ranking, personal->ranking.score, (Ids){count, items}, scores);
+}
+
+static void bound(void *self, const Id *items, size_t count, float *ceilings) {
+    Personal *personal = self;
+    measure(personal, &personal->ranking, personal->trained->model->ceilings, (Ids){count, items},
+            ceilings);
 }
 
 static bool allows_newcomer(const void *context, Id item) {
@@ -261,12 +270,14 @@ static void search(void *self, Top *top, Reach reach) {
 }
 
 Ranker personal_ranker(Personal *personal) {
-    return (Ranker){personal, personal->trained->model->scores_cheaply, score, search};
+    const Model *model = personal->trained->model;
+    return (Ranker){personal, model->scores_cheaply, score, search, model->ceilings ? bound : NULL};
 }
 
 void personal_predict(Personal *personal, Ids items, float *probabilities) {
     Scale clicks = {.score = personal->trained->model->click};
-    measure(personal, clicks.score ? &clicks : &personal->ranking, items, probabilities);
+    Scale *scale = clicks.score ? &clicks : &personal->ranking;
+    measure(personal, scale, scale->score, items, probabilities);
     for (size_t i = 0; i < items.count; i++)
         probabilities[i] =
             calibration_probability(&personal->trained->calibration, probabilities[i]);

@@ -81,7 +81,7 @@ static void search(void *self, Top *top, Reach reach) {
 }
 
 Ranker popularity_ranker(const Desk *desk) {
-    return (Ranker){(void *)desk, true, score, search};
+    return (Ranker){.self = (void *)desk, .cheap = true, .score = score, .search = search};
 }
 
 float popularity_probability(const Desk *desk, Id item) {

@@ -16,12 +16,9 @@ typedef struct {
     void (*score)(void *self, const Id *items, size_t count, float *scores);
     // Fills an empty Top whenever enough items are allowed, with the scores that `score` gives.
     void (*search)(void *self, Top *top, Reach reach);
+    // Optional. Values that the scores do not exceed, and that cost much less.
+    void (*ceilings)(void *self, const Id *items, size_t count, float *ceilings);
 } Ranker;
 
-// Scores items that the mask is known to allow, and offers them.
-static inline void ranker_offer(const Ranker *ranker, Ids items, Top *top, Arena *arena) {
-    float *scores = arena_new(arena, float, items.count);
-    ranker->score(ranker->self, items.ids, items.count, scores);
-    for (size_t i = 0; i < items.count; i++)
-        top_insert_allowed(top, items.ids[i], scores[i]);
-}
+// Offers `top` these items, which its mask is known to allow.
+void ranker_offer(const Ranker *ranker, Ids items, Top *top, Arena *arena);

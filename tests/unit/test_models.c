@@ -171,10 +171,16 @@ static void check_search(const Trained *trained, Taste taste, size_t k, Arena *a
     const float *scores = trained_scores(trained, taste, arena);
     for (Id item = 0; item < n_items; item++)
         assert_true(isfinite(scores[item]));
+    void *query = model->prepare(trained->scorer, &taste, arena);
+    for (Id item = 0; model->ceilings && item < n_items; item++) {
+        float ceiling;
+        model->ceilings(query, &item, 1, &ceiling, arena);
+        assert_true(scores[item] <= ceiling);
+    }
     Top expected = top_new(k, (Mask){.allows = is_odd}, arena);
     Top found = top_new(k, expected.mask, arena);
     top_offer_all(&expected, 0, scores, n_items);
-    model_search(model, model->prepare(trained->scorer, &taste, arena), n_items, &found, arena);
+    model_search(model, query, n_items, &found, arena);
     assert_int_equal(found.count, MIN(k, n_items / 2));
     const Scored *best = top_finish(&expected), *answer = top_finish(&found);
     for (size_t i = 0; i < found.count; i++) {

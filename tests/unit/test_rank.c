@@ -6,6 +6,7 @@
 #include "core/rank/cursor.h"
 #include "core/rank/key_table.h"
 #include "core/rank/ladder.h"
+#include "core/rank/ranker.h"
 #include "tests/unit/unit.h"
 
 static void a_key_table_counts_like_an_array(void **state) {
@@ -124,6 +125,38 @@ static void companions_are_the_items_with_the_closest_fans(void **state) {
     }
 }
 
+static float score_of(Id item) {
+    return (float)(mix64(item) % 300); // with ties
+}
+
+static void score_and_count(void *scored, const Id *items, size_t count, float *scores) {
+    *(size_t *)scored += count;
+    for (size_t i = 0; i < count; i++)
+        scores[i] = score_of(items[i]);
+}
+
+static void loose_ceilings(void *self G_GNUC_UNUSED, const Id *items, size_t count, float *bounds) {
+    for (size_t i = 0; i < count; i++)
+        bounds[i] = score_of(items[i]) + (float)(items[i] % 3 * 10);
+}
+
+static void ceilings_save_work_and_change_nothing(void **state) {
+    (void)state;
+    enum { ITEMS = 1000, K = 11 };
+    g_auto(Arena) arena = {0};
+    Id items[ITEMS];
+    for (Id i = 0; i < ITEMS; i++)
+        items[i] = ITEMS - i;
+    size_t scored = 0;
+    Ranker ranker = {.self = &scored, .score = score_and_count, .ceilings = loose_ceilings};
+    Top sifted = top_new(K, (Mask){0}, &arena), plain = top_new(K, (Mask){0}, &arena);
+    ranker_offer(&ranker, (Ids){ITEMS, items}, &sifted, &arena);
+    assert_in_range(scored, K, ITEMS / 10);
+    ranker.ceilings = NULL;
+    ranker_offer(&ranker, (Ids){ITEMS, items}, &plain, &arena);
+    assert_memory_equal(top_finish(&sifted), top_finish(&plain), K * sizeof(Scored));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_table_counts_like_an_array),
@@ -131,6 +164,7 @@ int main(void) {
         cmocka_unit_test(a_cursor_that_is_cut_or_edited_is_refused),
         cmocka_unit_test(a_ladder_rises_with_affinity_on_any_scale),
         cmocka_unit_test(companions_are_the_items_with_the_closest_fans),
+        cmocka_unit_test(ceilings_save_work_and_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -61,8 +61,11 @@ size_t links_terms(const SparseMatrix *links, const WeightedLikes *likes) {
 
 void links_add(const SparseMatrix *links, const WeightedLikes *likes, Tally *tally,
                size_t channel) {
-    for (size_t i = 0; i < likes->count; i++)
+    for (size_t i = 0; i < likes->count; i++) {
+        if (i + 1 < likes->count)
+            sparse_matrix_prefetch(links, likes->items[i + 1]);
         tally_add_row(tally, channel, links, likes->items[i], likes->weights[i]);
+    }
 }
 
 VECTORISED float links_between(const SparseMatrix *links, Id from, Id to) {

@@ -14,21 +14,23 @@
 #include "core/math/inverse.h"
 #include "core/math/vector.h"
 
-// A tail item has this many regressors at the most, and fewer where that would take more than
-// TAIL_TERMS for the square of their number over the whole tail.
+// The whole tail has a budget of terms to add up. An item's regressors cost the square of their
+// number.
+static const double MOST_TERMS = 6e8, TERMS_PER_SECOND = 5e6;
 static const size_t MOST_REGRESSORS = 48;
-static const double TAIL_TERMS = 6e8;
 
-// A tail item looks for regressors among this many items of each observer, so that hubs are cheap.
-static const size_t OBSERVER_REACH = 1000;
+// A tail item looks for regressors among the first items of each observer, so that hubs are cheap.
+// The reach is shorter where the whole tail would exceed the budget.
+static const double SHORTEST_REACH = 100, LONGEST_REACH = 1000;
 
-enum { RUNS = 64 };
+enum { RUNS = 64, LOOK_AHEAD = 3 };
 
 typedef struct {
     const Regression *regression;
     const atomic_bool *cancelled;
     uint32_t size, head;
-    size_t regressors;
+    double terms;
+    size_t regressors, reach;
     Id *items;     // by rank
     Id *ranks;     // by item
     float *scales; // by rank
@@ -56,8 +58,8 @@ static void solver_clear(Solver *solver) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Solver, solver_clear)
 
-static size_t regressors_for(uint32_t tail) {
-    return MIN(MOST_REGRESSORS, (size_t)sqrt(TAIL_TERMS / (tail + 1.0)));
+static size_t regressors_for(uint32_t tail, double terms) {
+    return MIN(MOST_REGRESSORS, (size_t)sqrt(terms / (tail + 1.0)) + 1);
 }
 
 static void rank_and_scale(Solver *solver) {
@@ -92,6 +94,8 @@ static void correlate(const Solver *solver, Id rank, size_t reach, Tally *tally)
     const Rows *rows = &solver->observers.rows;
     for (uint32_t at = rows->start[rank]; at < rows->start[rank + 1]; at++) {
         Id observer = rows->ids[at];
+        if (at + LOOK_AHEAD < rows_total(rows))
+            sparse_matrix_prefetch(&solver->observed, rows->ids[at + LOOK_AHEAD]);
         const Id *ranks = rows_at(&solver->observed.rows, observer);
         size_t before = 0, span = MIN(reach, rows_length(&solver->observed.rows, observer));
         for (; span > 1; span -= span / 2)
@@ -113,7 +117,7 @@ static void correlate_head(void *context, size_t rank, G_GNUC_UNUSED Arena *scra
 static size_t correlate_tail(const void *context, Id rank, Tally *tally) {
     const Solver *solver = context;
     if (rank >= solver->head)
-        correlate(solver, rank, OBSERVER_REACH, tally);
+        correlate(solver, rank, solver->reach, tally);
     return solver->regressors;
 }
 
@@ -122,8 +126,10 @@ static size_t correlate_tail(const void *context, Id rank, Tally *tally) {
 static void gather_correlations(const Solver *solver, const Id *regressors, size_t count,
                                 uint8_t *places, float *matrix) {
     memset(matrix, 0, (count * count + 1) * sizeof(float));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         places[regressors[i]] = (uint8_t)(i + 1);
+        sparse_matrix_prefetch(&solver->correlated, regressors[i]);
+    }
     for (size_t i = 0; i < count; i++) {
         Id rank = regressors[i];
         const Id *others = rows_at(&solver->correlated.rows, rank);
@@ -177,6 +183,8 @@ static void regress_run(void *context, size_t run, Arena *scratch) {
 
 static void factor_tail(Solver *solver, Pool *pool) {
     size_t observations = rows_total(&solver->observers.rows);
+    double in_tail = (double)(observations - solver->observers.rows.start[solver->head]);
+    solver->reach = (size_t)CLAMP(solver->terms / (in_tail + 1), SHORTEST_REACH, LONGEST_REACH);
     size_t per_item = observations / solver->size;
     size_t per_observer = observations / solver->regression->n_observers;
     SparseRecipe recipe = {.size = solver->size,
@@ -212,6 +220,8 @@ static size_t add_inverse_row(const void *context, Id item, Tally *tally) {
     const Rows *holders = &solver->holders.rows;
     for (uint32_t at = holders->start[rank]; at < holders->start[rank + 1]; at++) {
         Id holder = holders->ids[at];
+        if (at + LOOK_AHEAD < rows_total(holders))
+            sparse_matrix_prefetch(&solver->factors, holders->ids[at + LOOK_AHEAD]);
         float entry = factor * solver->holders.values[at];
         tally_add_row(tally, 0, &solver->factors, holder, entry);
         tally_add(tally, 0, &solver->items[holder], &solver->pivots[holder], 1, entry);
@@ -242,11 +252,14 @@ static SparseMatrix assemble(const Solver *solver, Pool *pool) {
 bool regression_links(const Regression *regression, Pool *pool, const Watch *watch,
                       SparseMatrix *links, Error *error) {
     uint32_t size = regression->observed->rows.count, head = MIN(regression->dense_items, size);
+    double terms =
+        regression->seconds ? fmin(MOST_TERMS, TERMS_PER_SECOND * regression->seconds) : MOST_TERMS;
     g_auto(Solver) solver = {.regression = regression,
                              .cancelled = &watch->cancelled,
                              .size = size,
                              .head = head,
-                             .regressors = regressors_for(size - head),
+                             .terms = terms,
+                             .regressors = regressors_for(size - head, terms),
                              .block = g_new0(float, (size_t)head *head + 1)};
     rank_and_scale(&solver);
     pool_run(pool, head, correlate_head, &solver);
@@ -266,6 +279,6 @@ bool regression_links(const Regression *regression, Pool *pool, const Watch *wat
 size_t regression_bytes(uint32_t n_items, size_t n_observations, uint32_t dense_items) {
     size_t head = MIN(dense_items, n_items), entry = sizeof(Id) + sizeof(float);
     size_t tail_entries =
-        MIN((n_items - head) * regressors_for(n_items - head), 16 * n_observations);
+        MIN((n_items - head) * regressors_for(n_items - head, MOST_TERMS), 16 * n_observations);
     return head * head * sizeof(float) + 2 * entry * (n_observations + tail_entries);
 }

@@ -13,6 +13,7 @@ typedef struct {
     // This many of the most observed items are solved exactly, in cubic time. Each of the others
     // is regressed on a few more observed ones, in constant time.
     uint32_t dense_items;
+    double seconds; // allowed for the whole job; with few, a very large tail is solved more roughly
     LinkQuota quota;
 } Regression;
 
