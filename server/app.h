@@ -19,6 +19,7 @@ typedef struct {
     Time started;
     Metrics *metrics;
     _Atomic int64_t connections;
+    atomic_int background; // jobs and bulk requests that are running; see priority.h
 
     // The server listens while it loads. Until `loaded`, only routes open to ROLE_NOBODY run, and
     // they must leave the fields below alone.

@@ -1,13 +1,14 @@
 #include "storage/staging.h"
 
 #include <malloc.h>
+#include <sched.h>
 #include <string.h>
 
 #include "core/base/memory.h"
 #include "storage/database/staged.h"
 #include "storage/database/writes.h"
 
-enum { NAMES_AT_ONCE = 4096, PRUNED_AT_ONCE = 4096, NAMES_AHEAD = 8 };
+enum { NAMES_AT_ONCE = 4096, NAMES_BETWEEN_YIELDS = 256, PRUNED_AT_ONCE = 4096, NAMES_AHEAD = 8 };
 enum { MOST_ROW_BYTES = 64 << 20, BYTES_BETWEEN_CHECKS = 4 << 20, HEADROOM = 32 << 20 };
 
 static const char *const KINDS[] = {
@@ -124,9 +125,12 @@ typedef struct {
 
 static bool intern_names(Session *session, void *context, Error *error) {
     NewNames *new = context;
-    for (size_t i = 0; i < new->count; i++)
+    for (size_t i = 0; i < new->count; i++) {
         new->staging->live_ids[new->kind][new->ids[i]] = draft_intern(
             session->draft, new->kind, names_text(&new->staging->names[new->kind], new->ids[i]));
+        if (i % NAMES_BETWEEN_YIELDS == 0)
+            sched_yield(); // as the writer does within SQLite
+    }
     new->count = 0;
     return check_type_count(&session->draft->view, error);
 }

@@ -7,6 +7,7 @@
 
 #define FIRST_SECOND INT64_C(-30610224000) // 1000-01-01T00:00:00Z
 #define LAST_SECOND INT64_C(253402300799)  // 9999-12-31T23:59:59Z
+enum { JULIAN_1970 = 719163 };             // that year's first day, as GDate counts
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " ");
@@ -62,8 +63,12 @@ bool time_parse_format(const char *text, const char *format, Time *time) {
     if (!rest || *rest || year < 1000 ||
         !g_date_valid_dmy(parts.tm_mday, parts.tm_mon + 1, (GDateYear)year))
         return false;
-    long offset = parts.tm_gmtoff;
-    int64_t seconds = timegm(&parts) - offset;
+    // timegm would take the C library's time-zone lock, and filters are parsed for every request.
+    GDate date;
+    g_date_clear(&date, 1);
+    g_date_set_dmy(&date, parts.tm_mday, parts.tm_mon + 1, (GDateYear)year);
+    int64_t hours = 24 * ((int64_t)g_date_get_julian(&date) - JULIAN_1970) + parts.tm_hour;
+    int64_t seconds = (hours * 60 + parts.tm_min) * 60 + parts.tm_sec - parts.tm_gmtoff;
     *time = seconds * SECOND + fraction;
     return seconds <= LAST_SECOND;
 }

@@ -1,6 +1,5 @@
 // The threads of one lane. `lock` guards the queue and `stopping`.
 #include "server/http/exchange.h"
-#include "server/priority.h"
 
 static const struct {
     size_t threads; // 0 for as many as there are loops
@@ -10,12 +9,12 @@ static const struct {
 } LANES[LANE_COUNT] = {
     [LANE_HEAVY] = {0, 256, PRIORITY_REQUEST, "heavy requests"},
     [LANE_WORKER] = {4, 256, PRIORITY_REQUEST, "requests of this kind"},
-    [LANE_BULK] = {3, 8, PRIORITY_BULK, "imports, exports and backups"},
+    [LANE_BULK] = {3, 8, PRIORITY_BACKGROUND, "imports, exports and backups"},
 };
 
 struct Crew {
     Lane lane;
-    Metrics *metrics;
+    App *app;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     GQueue queue;
@@ -34,6 +33,11 @@ void workspace_clear(Workspace *workspace) {
     memo_clear(&workspace->memo);
 }
 
+void workspace_rest(Workspace *workspace, const App *app) {
+    if (app->background)
+        rest_if_busy(&workspace->stint);
+}
+
 // NULL once the crew is stopping and nothing is left.
 static Exchange *take(Crew *crew) {
     pthread_mutex_lock(&crew->lock);
@@ -48,11 +52,17 @@ static void *work(void *context) {
     Crew *crew = context;
     lower_thread_priority(LANES[crew->lane].priority);
     Workspace workspace;
-    workspace_init(&workspace, crew->metrics);
+    workspace_init(&workspace, crew->app->metrics);
     for (Exchange *exchange; (exchange = take(crew));) {
+        if (crew->lane == LANE_BULK)
+            crew->app->background++;
         exchange_run(exchange, &workspace);
         exchange_release(exchange);
-        if (crew->lane != LANE_HEAVY)
+        if (crew->lane == LANE_BULK)
+            crew->app->background--;
+        if (crew->lane == LANE_HEAVY)
+            workspace_rest(&workspace, crew->app);
+        else
             arena_clear(&workspace.arena); // seldom used, so not worth keeping warm
     }
     workspace_clear(&workspace);
@@ -63,7 +73,7 @@ Crew *crew_start(Http *http, Lane lane) {
     size_t count = LANES[lane].threads ? LANES[lane].threads : (size_t)http->app->settings->threads;
     Crew *crew = g_malloc0(sizeof *crew + count * sizeof *crew->threads);
     crew->lane = lane;
-    crew->metrics = http->app->metrics;
+    crew->app = http->app;
     crew->n_threads = count;
     pthread_mutex_init(&crew->lock, NULL);
     pthread_cond_init(&crew->changed, NULL);

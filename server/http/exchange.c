@@ -53,7 +53,7 @@ void exchange_release(Exchange *exchange) {
     g_free(exchange);
 }
 
-void exchange_end(void *loop, struct MHD_Connection *connection G_GNUC_UNUSED, void **state,
+void exchange_end(void *context, struct MHD_Connection *connection G_GNUC_UNUSED, void **state,
                   enum MHD_RequestTerminationCode why G_GNUC_UNUSED) {
     Exchange *exchange = g_steal_pointer(state);
     if (!exchange)
@@ -62,7 +62,9 @@ void exchange_end(void *loop, struct MHD_Connection *connection G_GNUC_UNUSED, v
         stream_abandon(exchange->stream);
     await_client(exchange, g_get_monotonic_time());
     exchange_release(exchange);
-    ((Loop *)loop)->exchanges--;
+    Loop *loop = context;
+    loop->exchanges--;
+    workspace_rest(&loop->workspace, loop->http->app);
 }
 
 // libmicrohttpd's own Date header takes the C library's time-zone lock for every reply.

@@ -9,6 +9,7 @@
 #include "server/http/http.h"
 #include "server/http/listener.h"
 #include "server/http/request.h"
+#include "server/priority.h"
 
 typedef struct Crew Crew;
 typedef struct Stream Stream;
@@ -19,6 +20,7 @@ typedef struct {
     Rng rng;
     Memo memo;
     Counters *counters;
+    Stint stint;
 } Workspace;
 
 // One connection thread.
@@ -155,6 +157,7 @@ void stream_free(Stream *stream);
 
 void workspace_init(Workspace *workspace, Metrics *metrics);
 void workspace_clear(Workspace *workspace);
+void workspace_rest(Workspace *workspace, const App *app); // between two requests
 Crew *crew_start(Http *http, Lane lane);
 void crew_stop(Crew *crew); // after it has run what is queued
 bool crew_has_room(Crew *crew, Error *error);

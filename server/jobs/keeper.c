@@ -44,7 +44,7 @@ static bool rest(Versions *versions, int64_t microseconds) {
 
 static void *run_keeper(void *argument) {
     Versions *versions = argument;
-    lower_thread_priority(PRIORITY_BULK);
+    lower_thread_priority(PRIORITY_LOADING);
     uint64_t sequence = 0;
     int64_t saved = g_get_monotonic_time();
     for (bool well = true; rest(versions, well ? TICK : RETRY);) {

@@ -88,7 +88,9 @@ static void run(Worker *worker, const json_t *record) {
 
     pthread_mutex_unlock(&worker->lock);
     Error error = {0};
+    worker->app->background++;
     bool done = run_kind(record_text(record, "kind"), &job, &error);
+    worker->app->background--;
     pthread_mutex_lock(&worker->lock);
 
     const char *state = done ? "done" : record_failure(worker, record, result, &error);
@@ -118,7 +120,7 @@ static bool follow_schedule(Worker *worker) {
 
 static void *work(void *argument) {
     Worker *worker = argument;
-    lower_thread_priority(PRIORITY_JOB);
+    lower_thread_priority(PRIORITY_BACKGROUND);
     pthread_mutex_lock(&worker->lock);
     while (!worker->stopping) {
         json_auto_t *record = queue_take(worker->queue);

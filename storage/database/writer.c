@@ -5,11 +5,12 @@
 #include "storage/database/writer.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { LARGEST_GROUP = 512 };
+enum { LARGEST_GROUP = 512, STEPS_BETWEEN_YIELDS = 1000 };
 #define TICK SECOND
 
 struct Writer {
@@ -189,11 +190,20 @@ static void tick(Writer *writer) {
     writer->beat_failed = failed;
 }
 
+static int give_way(G_GNUC_UNUSED void *context) {
+    sched_yield();
+    return 0;
+}
+
 static void *run(void *context) {
     Writer *writer = context;
     Time next_tick = g_get_monotonic_time();
     Order *orders[LARGEST_GROUP];
     for (size_t count; take_group(writer, next_tick, orders, &count);) {
+        // What runs alone is a slice of an import or a model. This thread has the priority of a
+        // request, so it offers its core to any that waits.
+        sqlite3_progress_handler(writer->session.db, STEPS_BETWEEN_YIELDS,
+                                 count && orders[0]->alone ? give_way : NULL, NULL);
         for (size_t finished = 0; finished < count;)
             finished += run_some(writer, orders + finished, count - finished);
         if (g_get_monotonic_time() >= next_tick) {

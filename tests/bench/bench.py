@@ -2,7 +2,9 @@
 
 import argparse
 import contextlib
+import os
 import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,11 +12,12 @@ import threading
 from pathlib import Path
 from typing import Any, Callable
 
-from harness import ROOT, Server, to_csv, wait_until
+from harness import ROOT, Server, run, to_csv, wait_until
 from rig import Rig, Stopwatch, peak_megabytes
 from shop import Shop
 
 MODELS = ["auto", "popular", "ease", "lightkgcn", "kgcn", "gacn", "mtfe", "lgfrec", "kprn"]
+ROUNDS = 3  # of a figure that is a median
 PARTS: dict[str, Callable[[Rig, argparse.Namespace], None]] = {}
 
 
@@ -24,7 +27,7 @@ def part(function: Any) -> Any:
 
 
 def show(what: str, *figures: str) -> None:
-    print(f"{what:<38}" + "".join(f"{figure:>20}" for figure in figures), flush=True)
+    print(f"{what:<42}" + "".join(f"{figure:>20}" for figure in figures), flush=True)
 
 
 def shop_of(items: int) -> Shop:
@@ -81,6 +84,12 @@ def extras(rig: Rig, args: argparse.Namespace) -> None:
                 show(f"  {model}", *(f"{plain / rate:.2f}" for rate in rates))
 
 
+def upload_quietly(server: Server, body: bytes) -> None:
+    """A client on another machine would take no time from the server or from wrk."""
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    server.upload("events", body)
+
+
 @part
 def busy(rig: Rig, args: argparse.Namespace) -> None:
     """p99 at a third of full load, while the serving core also trains or imports."""
@@ -93,19 +102,25 @@ def busy(rig: Rig, args: argparse.Namespace) -> None:
         def p99() -> float:
             return rig.load(server, queries, connections=64, pause=pause).p99
 
-        idle = p99()
+        def p99_importing(n: int) -> float:
+            body = events["events"].read_bytes().replace(b"\nu", b"\nother%d" % n)
+            importer = threading.Thread(target=upload_quietly, args=(server, body))
+            importer.start()
+            figure = p99()
+            importer.join()
+            return figure
+
+        idle = statistics.median(p99() for _ in range(ROUNDS))
         job = server.post("/admin/retrain", {"model": "kgcn", "options": {"patience": 1000}})
         wait_until(lambda: server.get(f"/admin/jobs/{job['id']}").get("curve"))
-        training = p99()
+        training = statistics.median(p99() for _ in range(ROUNDS))
+        share = rig.load(server, queries).background
         server.wait_for_job(server.delete(f"/admin/jobs/{job['id']}"))
-        body = events["events"].read_bytes().replace(b"\nu", b"\nother")
-        importer = threading.Thread(target=server.upload, args=("events", body))
-        importer.start()
-        importing = p99()
-        importer.join()
+        importing = statistics.median(map(p99_importing, range(ROUNDS)))
     show("a third of full load", "p99, ms", "x idle")
     for what, figure in ("idle", idle), ("training", training), ("importing", importing):
         show(f"  {what}", f"{figure:.2f}", f"{figure / idle:.1f}")
+    show("training's share of a core at full load", f"{share:.0%}")
 
 
 @part
@@ -168,6 +183,20 @@ def training(rig: Rig, args: argparse.Namespace) -> None:
 
 
 @part
+def epochs(rig: Rig, args: argparse.Namespace) -> None:
+    """Events a second of kgcn at RecBole's default settings, without validation."""
+    settings = {"dimensions": 64, "neighbours": 4, "hops": 1, "batch_size": 2048, "negatives": 1,
+                "group": 1, "loss": "cross_entropy", "epochs": 3}
+    show("kgcn", "events/s")
+    for shop in Shop(1000, 1700, 100_000), Shop(6000, 3700, 1_000_000):
+        with rig.kgrec(shop) as server:
+            curve = train(server, "kgcn", args, **settings)["curve"]
+        # Validation holds out five likes of a user at the most.
+        rate = (shop.events - 5 * shop.users) / statistics.median(p["seconds"] for p in curve)
+        show(f"  {shop.events:,} events", f"{rate:,.0f}")
+
+
+@part
 def large(rig: Rig, args: argparse.Namespace) -> None:
     """The same at the shape of MovieLens-20M. Give it --max-seconds 900."""
     train_each(rig, args, Shop(138_000, 17_000, 13_500_000, 102_000, 466_000))
@@ -184,7 +213,19 @@ def calls(server: Server, folder: Path) -> dict[str, Callable[[int], object]]:
     def triple(n: int) -> list[dict[str, str]]:
         return [{"head": f"i{n}", "relation": "fact0", "tail": "e0"}]
 
-    reads = ["/health", "/metrics", "/admin/stats", "/admin/models", "/admin/jobs",
+    def table(kind: str, n: int) -> Path:
+        rows = {"events": [{"user": f"v{n}", "item": "i1"}], "triples": triple(n + 10),
+                "items": [{"item": f"y{n}", "brand": "brand0"}]}
+        path = folder / f"{kind}.csv"
+        path.write_bytes(to_csv(rows[kind]))
+        return path
+
+    def offline(*arguments: object) -> object:
+        return run(*arguments, "--db", folder / "backup0.db")
+
+    kinds = ("events", "items", "triples")
+    reads = ["/health", "/ready", "/metrics", "/openapi.json", "/admin/stats", "/admin/models",
+             "/admin/jobs", "/admin/jobs/1", "/admin/imports", "/users", "/items/i1",
              "/items?q=product+77",
              *(f"/admin/export/{kind}"
                for kind in ("events", "items", "triples", "recommendations", "embeddings")),
@@ -202,12 +243,23 @@ def calls(server: Server, folder: Path) -> dict[str, Callable[[int], object]]:
         "POST /users/{id}/merge": lambda n: server.post(f"/users/u{n}/merge", {"into": f"w{n}"}),
         "DELETE /users/{id}": lambda n: server.delete(f"/users/w{n}"),
         "DELETE /admin/events": lambda n: server.delete("/admin/events", item=f"i{n + 200}"),
-        "POST /admin/import/events": lambda n: server.upload(
-            "events", to_csv([{"user": f"v{n}", "item": "i1"}])),
+        "POST /items": lambda n: server.post("/items", [{"item": f"z{n}"}]),
+        "POST /tokens": lambda n: server.post("/tokens", {"user": f"u{n}"}),
+        **{f"POST /admin/import/{kind}":
+           lambda n, kind=kind: server.upload(kind, table(kind, n).read_bytes()) for kind in kinds},
+        "POST /admin/retrain, popular": lambda _: server.train("popular"),
+        "POST /admin/models/{version}/activate": lambda _: server.post("/admin/models/1/activate"),
+        "PUT, then DELETE /admin/split": lambda n: (
+            server.put("/admin/split", {"version": 2 + n}), server.delete("/admin/split")),
+        "POST /admin/evaluate, popular": lambda _: server.wait_for_job(
+            server.post("/admin/evaluate", {"models": [{"model": "popular"}]})),
         **{f"GET {path}": lambda _, path=path: server.get(path) for path in reads},
         "kgrec check": lambda _: server.run("check"),
         "kgrec backup": lambda n: server.run("backup", folder / f"backup{n}.db"),
         "kgrec export events": lambda _: server.run("export", "events"),
+        "kgrec import events": lambda n: offline("import", "events", table("events", n + 3)),
+        "kgrec train, popular": lambda _: offline("train", "--model", "popular"),
+        "kgrec evaluate, popular": lambda _: offline("evaluate", "--model", "popular"),
     }
 
 
@@ -216,15 +268,15 @@ def routes(rig: Rig, args: argparse.Namespace) -> None:
     """The other routes and commands, at two sizes ten times apart, as a Python client sees them."""
     sizes, times = args.items or [10_000, 100_000], {}
     for shop in map(shop_of, sizes):
-        with rig.kgrec(shop) as server:
+        with rig.kgrec(shop, "--keep-versions", "4") as server:
             train(server, "lgfrec", args)
             for name, call in calls(server, server.folder).items():
                 rounds = []
-                for n in range(3):
+                for n in range(ROUNDS):
                     with Stopwatch() as watch:
                         call(n)
                     rounds.append(watch.seconds * 1000)
-                times.setdefault(name, []).append(f"{sorted(rounds)[1]:,.1f}")
+                times.setdefault(name, []).append(f"{statistics.median(rounds):,.1f}")
     show("milliseconds", *(f"{items:,} items" for items in sizes))
     for name, figures in times.items():
         show(f"  {name}", *figures)
@@ -234,7 +286,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="tests/bench/run", description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="parts:\n" + "\n".join(f"  {name:<10}{run.__doc__}" for name, run in PARTS.items()))
+        epilog="parts:\n" + "\n".join(f"  {name:<10}{does.__doc__}" for name, does in PARTS.items()))
     parser.add_argument("parts", nargs="*", help="default: all but large and million")
     parser.add_argument("--items", type=int, nargs="+", help="catalogue sizes")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS, metavar="MODEL")

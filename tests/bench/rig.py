@@ -34,6 +34,7 @@ class Load(NamedTuple):
     rate: float  # requests a second
     p50: float  # milliseconds
     p99: float
+    background: float  # the share of the time that kgrec gave to jobs and imports
 
 
 class Stopwatch:
@@ -52,10 +53,19 @@ def peak_megabytes(server: Server) -> int:
     return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) // 1024
 
 
+def threads(server: Server) -> list[int]:
+    return [int(thread) for thread in os.listdir(f"/proc/{server.process.pid}/task")]
+
+
 def pin(server: Server, cores: Iterable[int]) -> None:
-    for thread in os.listdir(f"/proc/{server.process.pid}/task"):
+    for thread in threads(server):
         with contextlib.suppress(ProcessLookupError):
-            os.sched_setaffinity(int(thread), cores)
+            os.sched_setaffinity(thread, cores)
+
+
+def background_seconds(server: Server) -> float:
+    return sum(int(Path(f"/proc/{thread}/schedstat").read_text().split()[0]) / 1e9
+               for thread in threads(server) if os.sched_getscheduler(thread) == os.SCHED_IDLE)
 
 
 @contextlib.contextmanager
@@ -125,12 +135,14 @@ class Rig:
         server = target if isinstance(target, Server) else None
         if server:
             pin(server, CORES[:1])
+        background = -background_seconds(server) if server else 0
         output = subprocess.check_output(
             [*ON_LOAD_CORE, "wrk", "-t1", f"-c{connections}", f"-d{self.seconds}", "--timeout=30",
              "-s", HERE / "load.lua", f"http://127.0.0.1:{server.port if server else target}{path}",
              "--", lines, API_KEY, str(pause)])
         if server:
+            background += background_seconds(server)
             pin(server, CORES)
         figures = json.loads(output.splitlines()[-1])
         assert figures.pop("errors") == 0, output.decode()
-        return Load(**figures)
+        return Load(**figures, background=background / self.seconds)

@@ -38,12 +38,15 @@ static void check_products(size_t rows, size_t inner, size_t columns, Rng *rng) 
     matrix_apply(a, rows, b, inner, columns, applied);
     matrix_correlate(a, rows, b, columns, inner, correlated);
     matrix_dots(a, rows, inner, b, dots);
+    float *mixed = arena_copy(&arena, before, size, sizeof(float));
     for (size_t row = 0; row < rows; row++) {
+        vector_add_rows(mixed + row * columns, b, NULL, a + row * inner, inner, columns);
         matrix_apply(a + row * inner, 1, b, inner, columns, alone + row * columns);
         assert_near(dots[row], plain_dot(a + row * inner, 1, b, 1, inner), 1e-4);
         for (size_t column = 0, at = row * columns; column < columns; column++, at++) {
             assert_near(applied[at] - before[at],
                         plain_dot(a + row * inner, 1, b + column, columns, inner), 1e-4);
+            assert_near(mixed[at], applied[at], 1e-4);
             assert_near(correlated[at] - before[at],
                         plain_dot(a + row, rows, b + column, columns, inner), 1e-4);
         }

@@ -37,6 +37,7 @@ static bool fit(const Material *material, Arrays *arrays, Error *error) {
                              .n_observers = data->graph.n_nodes,
                              .penalties = penalties,
                              .dense_items = KIN_DENSE,
+                             .seconds = options_get(material->lesson->options, "max_seconds"),
                              .quota = link_quota(data, KIN_LINKS)};
     g_auto(SparseMatrix) links = {0};
     if (!regression_links(&regression, material->lesson->pool, material->lesson->watch, &links,

@@ -252,8 +252,7 @@ static SparseMatrix assemble(const Solver *solver, Pool *pool) {
 bool regression_links(const Regression *regression, Pool *pool, const Watch *watch,
                       SparseMatrix *links, Error *error) {
     uint32_t size = regression->observed->rows.count, head = MIN(regression->dense_items, size);
-    double terms =
-        regression->seconds ? fmin(MOST_TERMS, TERMS_PER_SECOND * regression->seconds) : MOST_TERMS;
+    double terms = fmin(MOST_TERMS, TERMS_PER_SECOND * regression->seconds);
     g_auto(Solver) solver = {.regression = regression,
                              .cancelled = &watch->cancelled,
                              .size = size,
