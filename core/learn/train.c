@@ -8,7 +8,7 @@
 extern const Model POPULAR_MODEL;
 
 // More would narrow the intervals a little, and take long on large data.
-enum { MOST_USERS = 3000, MOST_SHOWINGS = 200000 };
+enum { MOST_USERS = 3000, MOST_SHOWINGS = 200000, ENOUGH_UNLIKED = 4000 };
 
 // Items to predict, in a run for each user.
 typedef struct {
@@ -100,13 +100,22 @@ static bool compare_with_popular(const Lesson *lesson, const Exam *exam, const M
 typedef struct {
     Exam exam;
     Calibration calibration;
-    Outcome *unliked; // its log-odds of the exam's negatives
+    Pairs unliked;     // the exam's first negatives
+    Outcome *log_odds; // beside them
 } Findings;
 
+// The exam's users are in random order, so the first are a fair sample.
+static Pairs first_negatives(const Exam *exam) {
+    Pairs pairs = {exam->negatives, exam->users};
+    while (pairs.items.count && pairs.items.start[pairs.items.count - 1] >= ENOUGH_UNLIKED)
+        pairs.items.count--;
+    return pairs;
+}
+
 static Outcome *predict_unliked(const Lesson *lesson, const Candidate *candidate,
-                                const Dataset *learnt, const Exam *exam) {
-    Outcome *outcomes = g_new0(Outcome, rows_total(&exam->negatives) + 1);
-    predict(lesson, candidate, learnt, (Pairs){exam->negatives, exam->users}, outcomes);
+                                const Dataset *learnt, Pairs unliked) {
+    Outcome *outcomes = g_new0(Outcome, rows_total(&unliked.items) + 1);
+    predict(lesson, candidate, learnt, unliked, outcomes);
     return outcomes;
 }
 
@@ -122,7 +131,8 @@ static bool measure(const Lesson *lesson, void *student, Findings *findings, Val
     findings->calibration = impressions_suffice(lesson->all)
                                 ? calibrate_on_impressions(lesson, studied)
                                 : calibration_fit(marks.outcomes, marks.n_outcomes, 0.5);
-    findings->unliked = predict_unliked(lesson, studied, lesson->train, exam);
+    findings->unliked = first_negatives(exam);
+    findings->log_odds = predict_unliked(lesson, studied, lesson->train, findings->unliked);
     return compare_with_popular(lesson, exam, &marks, validation, error);
 }
 
@@ -134,9 +144,10 @@ static bool finish(const Lesson *lesson, void *student, Findings *findings, Arra
         candidate_new(lesson->model, student, lesson->all, lesson->options, error);
     if (!finished)
         return false;
-    g_autofree Outcome *unliked = predict_unliked(lesson, finished, lesson->all, &findings->exam);
-    calibration_follow(&findings->calibration, findings->unliked, unliked,
-                       rows_total(&findings->exam.negatives));
+    g_autofree Outcome *log_odds =
+        predict_unliked(lesson, finished, lesson->all, findings->unliked);
+    calibration_follow(&findings->calibration, findings->log_odds, log_odds,
+                       rows_total(&findings->unliked.items));
     arrays_adopt(arrays, &finished->arrays, "");
     trained_add_calibration(&findings->calibration, arrays);
     return arrays_check_converged(arrays, error);
@@ -154,7 +165,7 @@ static bool learn(const Lesson *lesson, Arrays *arrays, Validation *validation, 
                   finish(lesson, student, &findings, arrays, error);
     lesson->model->dismiss(student);
     exam_clear(&findings.exam);
-    g_free(findings.unliked);
+    g_free(findings.log_odds);
     return learnt;
 }
 

@@ -252,7 +252,7 @@ def calls(server: Server, folder: Path) -> dict[str, Callable[[int], object]]:
         "PUT, then DELETE /admin/split": lambda n: (
             server.put("/admin/split", {"version": 2 + n}), server.delete("/admin/split")),
         "POST /admin/evaluate, popular": lambda _: server.wait_for_job(
-            server.post("/admin/evaluate", {"models": [{"model": "popular"}]})),
+            server.post("/admin/evaluate", {"models": ["popular"]})),
         **{f"GET {path}": lambda _, path=path: server.get(path) for path in reads},
         "kgrec check": lambda _: server.run("check"),
         "kgrec backup": lambda n: server.run("backup", folder / f"backup{n}.db"),
