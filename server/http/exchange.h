@@ -100,7 +100,7 @@ static inline Exchange *exchange_of(Request *request) {
 enum MHD_Result exchange_advance(void *loop, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *bytes,
                                  size_t *length, void **state);
-void exchange_end(void *loop, struct MHD_Connection *connection, void **state,
+void exchange_end(void *context, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode why);
 
 // Runs the handler on this thread, and resumes the connection if it was suspended for that.
