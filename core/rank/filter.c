@@ -34,11 +34,6 @@ static int compare_keys(const void *a, const void *b) {
 
 enum { KEYS_OF_A_VALUE = 3 };
 
-static bool is_bit(const Value *value) {
-    double number = value_magnitude(value);
-    return number == 0 || number == 1;
-}
-
 static void add_key(Clause *clause, Value value) {
     clause->keys[clause->n_keys++] = value_key(&value);
 }
@@ -57,7 +52,7 @@ static void add_keys(Clause *clause, const Value *value) {
     if (value->kind != VALUE_TEXT)
         add_key(clause, (Value){.kind = VALUE_TEXT,
                                 .text = g_ascii_formatd(digits, sizeof digits, "%.16g", number)});
-    if (is_bit(value))
+    if (!is_boolean && (number == 0 || number == 1))
         add_key(clause, (Value){.kind = VALUE_BOOLEAN, .boolean = number == 1});
 }
 
@@ -151,8 +146,7 @@ static Shortcut find_shortcut(const View *view, const Condition *condition, Aren
     if (condition->test != TEST_IN)
         return none;
     for (size_t i = 0; i < condition->n_values; i++)
-        if (is_bit(&condition->values[i]) ||
-            !facts_nodes_of_value(view, condition->field, &condition->values[i], nodes + 2 * i))
+        if (!facts_nodes_of_value(view, condition->field, &condition->values[i], nodes + 2 * i))
             return none;
     for (size_t i = 0; i < shortcut.nodes.count; i++)
         shortcut.n_edges += view_degree(view, nodes[i]);

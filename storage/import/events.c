@@ -5,7 +5,7 @@
 #include "storage/import/refunds.h"
 #include "storage/table/input_file.h"
 
-enum { TYPES_SHOWN = 50, MOST_ORDER_LINES = 99 };
+enum { TYPES_SHOWN = 50, MOST_ORDER_LINES = 99, ROWS_SAMPLED = 200 };
 
 typedef struct {
     char *type;
@@ -22,8 +22,9 @@ typedef struct {
     Refunds refunds;
     GString *void_user, *void_time; // of the row before, if its order fell through
     const char *default_type;
-    bool is_quantity, is_outcome; // of the value
-    GString *joined;              // the date and the time of day
+    bool is_quantity, is_outcome, is_rating; // of the value
+    bool type_is_vague;                      // so a rating or an outcome says more
+    GString *joined;                         // the date and the time of day
 
     Tally tallies[TYPES_SHOWN];
     size_t n_tallies;
@@ -41,6 +42,33 @@ static Column *claim_extra(Scan *scan, Sense sense, const char *read_as) {
     return column;
 }
 
+static bool has_column(const Scan *scan, Sense sense) {
+    for (size_t i = 0; i < scan->table->n_columns; i++)
+        if (name_rank(table_name(scan->table, i), sense))
+            return true;
+    return false;
+}
+
+// Line numbers are small, and every order has a first line.
+static bool holds_line_numbers(Table *cursor, size_t position) {
+    size_t counts[MOST_ORDER_LINES + 1] = {0}, most = 0;
+    Error ignored; // the import itself will meet it
+    for (size_t row = 0; row < ROWS_SAMPLED; row++) {
+        Reading reading = table_next(cursor, &ignored);
+        if (reading == READ_NOTHING || reading == READ_FAILED)
+            break;
+        guint64 line;
+        if (reading == READ_BAD || cell_is_empty(cursor->cells[position]))
+            continue;
+        if (!g_ascii_string_to_unsigned(cursor->cells[position].text, 10, 1, MOST_ORDER_LINES,
+                                        &line, NULL))
+            return false;
+        counts[line]++;
+        most = MAX(most, counts[line]);
+    }
+    return most > 0 && counts[1] == most;
+}
+
 // Taken for ids, line numbers would make the first lines of all orders one item.
 static bool refuse_line_numbers(const Scan *scan, const Reader *reader, Error *error) {
     Column *item = reader->fields[FIELD_ITEM], *rival;
@@ -51,9 +79,7 @@ static bool refuse_line_numbers(const Scan *scan, const Reader *reader, Error *e
     g_autoptr(Table) cursor = table_reopen(scan->table, error);
     if (!cursor)
         return false;
-    if (table_next(cursor, error) != READ_OK ||
-        !g_ascii_string_to_unsigned(cursor->cells[item->position].text, 10, 1, MOST_ORDER_LINES,
-                                    NULL, NULL))
+    if (!holds_line_numbers(cursor, item->position))
         return true;
     error_set(error, ERROR_INVALID,
               "\"%s\" seems to number the lines of each order; export the SKU or product id too, "
@@ -75,8 +101,7 @@ static bool find_columns(Scan *scan, Reader *reader, Error *error) {
         reader->visitor = claim_extra(scan, NAME_VISITOR, "visitor");
     if (reader->visitor)
         scan_describe(scan, reader->visitor, "note", "the user, where a row has no other");
-    for (size_t i = 0; i < scan->table->n_columns; i++)
-        reader->is_shop_order |= name_rank(table_name(scan->table, i), NAME_SHOP_ORDER) > 0;
+    reader->is_shop_order = has_column(scan, NAME_ORDER) || has_column(scan, NAME_BILLING);
     if (!refuse_line_numbers(scan, reader, error))
         return false;
     reader->unwanted = claim_extra(scan, NAME_UNWANTED, "unwanted");
@@ -86,11 +111,13 @@ static bool find_columns(Scan *scan, Reader *reader, Error *error) {
                error_set(error, ERROR_INVALID,
                          "min_value needs a column of values; name it with value=NAME");
     reader->is_quantity = name_rank(column_name(value), NAME_QUANTITY);
-    reader->is_outcome = name_rank(column_name(value), NAME_OUTCOME) && !reader->fields[FIELD_TYPE];
-    if (reader->is_quantity)
-        reader->default_type = "purchase";
-    else if (name_rank(column_name(value), NAME_RATING))
-        reader->default_type = "rating";
+    const Column *type = reader->fields[FIELD_TYPE];
+    reader->type_is_vague =
+        type && !scan->options->fields[FIELD_TYPE] && name_rank(column_name(type), NAME_VAGUE_TYPE);
+    reader->is_outcome =
+        name_rank(column_name(value), NAME_OUTCOME) && (!type || reader->type_is_vague);
+    reader->is_rating = name_rank(column_name(value), NAME_RATING);
+    reader->default_type = reader->is_quantity ? "purchase" : reader->is_rating ? "rating" : NULL;
     return true;
 }
 
@@ -186,9 +213,18 @@ static bool fell_through(Reader *reader, const char *user) {
     return is_void;
 }
 
-// A refund under its own type, or a rating, already counts as it should.
-static bool is_interest(const Reader *reader, const EventInput *event) {
-    return !reader->view || view_event_type(reader->view, event->type).meaning == MEANS_INTEREST;
+static bool means_interest(const Reader *reader, const char *type) {
+    return !reader->view || view_event_type(reader->view, type).meaning == MEANS_INTEREST;
+}
+
+// Under a type such as "movie", one star would count as a like.
+static const char *read_type(const Reader *reader, double value) {
+    const char *type = optional_text(reader->fields[FIELD_TYPE]);
+    if (reader->is_outcome && !isnan(value))
+        return value > 0 ? "click" : "impression";
+    bool is_outranked =
+        reader->type_is_vague && reader->is_rating && value > 0 && means_interest(reader, type);
+    return type && !is_outranked ? type : reader->default_type;
 }
 
 static Reading read_row(Scan *scan, void *context, Error *error) {
@@ -207,17 +243,14 @@ static Reading read_row(Scan *scan, void *context, Error *error) {
     if (reader->is_quantity && event.value < 0 && !scan->options->has_min_value)
         return scan_skip(scan, "return (negative quantity)");
 
-    event.type = optional_text(reader->fields[FIELD_TYPE]);
-    if (reader->is_outcome && !isnan(event.value))
-        event.type = event.value > 0 ? "click" : "impression";
-    else if (!event.type)
-        event.type = reader->default_type;
+    event.type = read_type(reader, event.value);
+    event.verdict = judge(scan, reader, event.value);
+    // A refund that is unwanted, by its type or by a verdict, already counts as it should.
     Sign *sign = refunds_find_sign(&reader->refunds);
-    if (sign && is_interest(reader, &event))
+    if (sign && event.verdict != VERDICT_UNWANTED && means_interest(reader, event.type))
         return refunds_skip(scan, sign);
     event.id = optional_text(reader->fields[FIELD_ID]);
     event.request_id = optional_text(reader->request);
-    event.verdict = judge(scan, reader, event.value);
     if (!reader->sink(reader->context, &event, error))
         return row_outcome(false, error);
     count_type(reader, &event);
@@ -271,7 +304,7 @@ bool events_scan(Scan *scan, const View *view, EventSink sink, void *context, Er
                      .void_time = void_time};
     if (!find_columns(scan, &reader, error))
         return false;
-    reader.refunds = refunds_watch(scan, reader.is_quantity || reader.is_shop_order);
+    reader.refunds = refunds_watch(scan, reader.is_quantity || has_column(scan, NAME_ORDER));
     bool succeeded = scan_rows(scan, read_row, &reader, error);
     g_free(reader.refunds.signs);
     if (succeeded && view)

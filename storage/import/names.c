@@ -12,6 +12,7 @@
 // These are random text, so never the id of a known user too.
 #define VISITOR_NAMES "distinctid userpseudoid anonymousid "
 #define BILLING_NAMES "customeremail billingemail emailbilling "
+#define KIND_NAMES "kind activity activitytype transactiontype verb "
 #define RATING_NAMES "rating ratings stars bookrating userrating starrating overall "
 #define QUANTITY_NAMES                                                                             \
     "quantity qty lineitemquantity orderquantity qtyordered units quantityrefund menge anzahl "
@@ -37,7 +38,7 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
                     "datum bestelldatum rechnungsdatum "},
     [FIELD_TYPE] = {"event eventtype eventname action actiontype interaction interactiontype "
                     "feedbacktype behavior behaviour behaviortype eventkind ",
-                    "type ", "kind activity activitytype transactiontype ordertype verb "},
+                    "type ", KIND_NAMES},
     [FIELD_VALUE] = {"value eventvalue " RATING_NAMES QUANTITY_NAMES,
                      "score weight count plays playcount ", OUTCOME_NAMES},
     [FIELD_ID] = {"eventid interactionid messageid insertid ", "id uuid "},
@@ -49,7 +50,9 @@ static const char *const USUAL_NAMES[NAME_COUNT][GROUPS] = {
     [NAME_CATALOGUE_ID] = {ITEM_NAMES "id ", CODE_NAMES, SKU_NAMES "product artistid albumid "},
     [NAME_ENTITY] = {"entity entityid uri "},
     [NAME_VISITOR] = {VISITOR_NAMES},
-    [NAME_SHOP_ORDER] = {"orderstatus ordernumber " BILLING_NAMES},
+    [NAME_ORDER] = {"orderstatus ordernumber "},
+    [NAME_BILLING] = {BILLING_NAMES},
+    [NAME_VAGUE_TYPE] = {"type " KIND_NAMES},
     [NAME_RATING] = {RATING_NAMES},
     [NAME_QUANTITY] = {QUANTITY_NAMES},
     [NAME_OUTCOME] = {OUTCOME_NAMES},

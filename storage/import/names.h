@@ -8,8 +8,10 @@ enum {
     NAME_CATALOGUE_ID = FIELD_COUNT, // the item, in an items file
     NAME_ENTITY,
     NAME_VISITOR, // in a file of events
-    NAME_SHOP_ORDER,
-    NAME_RATING, // kinds of value
+    NAME_ORDER,
+    NAME_BILLING,
+    NAME_VAGUE_TYPE, // may hold the kind of item as well as the kind of event
+    NAME_RATING,     // kinds of value
     NAME_QUANTITY,
     NAME_OUTCOME,
     NAME_REFUNDED, // signs that a sale was undone

@@ -121,7 +121,7 @@ REFUSALS = [
     (json.dumps(OBJECTS)[:-1], {}, "cut short"),
     (json.dumps(OBJECTS[0]) + '\n{"user": \n', {}, "line 2"),
     ("// events\n" + json.dumps(OBJECTS[0]), {}, "line 1: each line must hold one whole JSON"),
-    ("Email,Item #,Item Name\na,1,Hat\na,2,Cap\n", {}, "number the lines of each order"),
+    ("Email,Item #,Item Name\na,,Fee\na,1,Hat\na,2,Cap\n", {}, "number the lines of each order"),
     (PLAIN + "cy,a\n", {}, "line 4: the row has 2 cell"),
     (PLAIN + "cy,a,4,5,\n", {}, "line 4: the row has 5 cell"),
     (PLAIN + "cy,a,4,5\n", {}, 'line 4: column "time"'),
@@ -154,7 +154,7 @@ def test_a_refusal_names_its_cause_and_stores_nothing(server):
     ("wer,was\na,b\n", {"header": True, "user": 1, "item": 2}, ("a", "b", "", "")),
     ("wer,was,wie\nuser,book,c\n", {"header": True, "user": 1, "item": 2},
      ("user", "book", "", "")),
-    ("Email,Item #,Item Name\na,4711,Hat\n", {}, ("a", "4711", "", "")),
+    ("Email,Item #,Item Name\na,42,Hat\n", {}, ("a", "42", "", "")),
     ("Email,Item #,Item Name\na,1,Hat\n", {"item": "Item Name"}, ("a", "Hat", "", "")),
     ("user,item,Date,Time\na,b,2024-03-21,\n", {}, ("a", "b", "", "2024-03-21T00:00:00Z")),
     ("user,item,Date,Time\na,b,,\n", {}, ("a", "b", "", "")),
@@ -254,8 +254,21 @@ def test_a_refund_is_never_a_purchase(server, name, kept, undone):
     assert server.upload("events", file, status="none")["added"] == 1
 
 
+@pytest.mark.parametrize("name", ["kind", "type"])
+def test_a_kind_of_item_makes_no_like_of_a_low_rating_or_a_miss(server, name):
+    server.upload("events", f"user,item,rating,{name}\nu,a,1,movie\nu,b,,view\nu,c,5,refund\n")
+    server.upload("events", f"user,item,clicked,{name}\nu,d,0,banner\n")
+    assert dict(stored(server, "item", "type")) == {
+        "a": "rating", "b": "view", "c": "refund", "d": "impression"}
+
+
+def test_min_value_keeps_a_return_as_unwanted(server):
+    report = server.upload("events", "user,item,qty,total\nu,a,-1,-9.50\n", min_value=1)
+    assert [row["counts_as"] for row in report["types"]] == ["unwanted"]
+
+
 def test_a_returned_loan_and_a_title_are_no_refunds(server):
-    file = "user,item,returned,status,title\nu,a,true,returned,Refund\n"
+    file = "customer_email,item,returned,status,title\nu,a,true,returned,Refund\n"
     assert server.upload("events", file)["added"] == 1
 
 
