@@ -1,17 +1,17 @@
 #include "core/base/arena.h"
 
 #include <sanitizer/asan_interface.h>
-#include <stdalign.h>
+#include <stdint.h>
 #include <string.h>
-
-#include "core/base/pages.h"
 
 enum { ALIGNMENT = 32, SMALLEST_BLOCK = 64 * 1024 };
 
+// The bytes are aligned by hand. The hole that a freed aligned block leaves in glibc's heap is too
+// small for the next one of its size, so an arena made again and again would grow the heap.
 struct ArenaBlock {
     ArenaBlock *next;
     size_t capacity;
-    alignas(ALIGNMENT) char bytes[];
+    char *bytes;
 };
 
 // Moves on to the next block, which is replaced if it is too small. Blocks double, so that an arena
@@ -23,10 +23,11 @@ static void advance(Arena *arena, size_t needed) {
         size_t capacity = MAX(needed + needed / 4, SMALLEST_BLOCK);
         if (arena->current)
             capacity = MAX(capacity, MIN(2 * arena->current->capacity, 1024U * SMALLEST_BLOCK));
-        ArenaBlock *block = pages_alloc(sizeof *block + capacity, 1);
-        *block = (ArenaBlock){.next = spare ? spare->next : NULL, .capacity = capacity};
+        ArenaBlock *block = g_malloc(sizeof *block + ALIGNMENT + capacity);
+        char *bytes = (char *)(block + 1) + -(uintptr_t)(block + 1) % ALIGNMENT;
+        *block = (ArenaBlock){spare ? spare->next : NULL, capacity, bytes};
         ASAN_POISON_MEMORY_REGION(block->bytes, capacity);
-        g_aligned_free(spare);
+        g_free(spare);
         *link = block;
     }
     arena->current = *link;
@@ -76,7 +77,7 @@ void arena_reset(Arena *arena) {
 void arena_clear(Arena *arena) {
     for (ArenaBlock *block = arena->first, *next; block; block = next) {
         next = block->next;
-        g_aligned_free(block);
+        g_free(block);
     }
     *arena = (Arena){0};
 }

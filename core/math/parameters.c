@@ -18,8 +18,8 @@ Parameter *parameters_add(Parameters *parameters, Parameter shape) {
     shape.name = g_strdup(shape.name);
     shape.pace = shape.pace != 0 ? shape.pace : 1;
     shape.index = parameters->count;
-    shape.values = pages_alloc0(size, sizeof(float));
-    shape.moments = pages_alloc0(2 * size, sizeof(float));
+    shape.values = pages_new(size, sizeof(float));
+    shape.moments = pages_new(2 * size, sizeof(float));
     float width = shape.spread * sqrtf(12); // of a uniform distribution with that deviation
     for (size_t i = 0; i < size && width != 0; i++)
         shape.values[i] = width * (rng_uniform(&parameters->rng) - 0.5F);
@@ -30,8 +30,8 @@ Parameter *parameters_add(Parameters *parameters, Parameter shape) {
 void parameters_clear(Parameters *parameters) {
     for (size_t i = 0; i < parameters->count; i++) {
         g_free((char *)parameters->all[i].name);
-        g_aligned_free(parameters->all[i].values);
-        g_aligned_free(parameters->all[i].moments);
+        pages_free(parameters->all[i].values);
+        pages_free(parameters->all[i].moments);
     }
     parameters->count = 0;
 }
@@ -46,7 +46,7 @@ Gradients *gradients_new(const Parameters *parameters) {
             .columns = (uint32_t)columns,
             .places = g_new0(uint32_t, rows),
             .rows = g_new(Id, rows),
-            .values = pages_alloc(rows * columns, sizeof(float)),
+            .values = pages_new(rows * columns, sizeof(float)),
             .penalties = g_new(float, rows),
         };
     }
@@ -63,7 +63,7 @@ void gradients_free(Gradients *gradients) {
     for (Gradient *each = gradients->all; each < gradients->all + gradients->count; each++) {
         g_free(each->places);
         g_free(each->rows);
-        g_aligned_free(each->values);
+        pages_free(each->values);
         g_free(each->penalties);
     }
     g_free(gradients);

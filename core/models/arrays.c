@@ -13,9 +13,9 @@ static Array *add(Arrays *arrays, const char *name, Array shape, const void *val
     Array *array = g_memdup2(&shape, sizeof shape);
     size_t length = array_length(array);
     array->name = g_strdup(name);
-    array->values = values
-                        ? memcpy(pages_alloc(length, sizeof(float)), values, length * sizeof(float))
-                        : pages_alloc0(length, sizeof(float));
+    array->values = pages_new(length, sizeof(float));
+    if (values)
+        memcpy(array->values, values, length * sizeof(float));
     return append(arrays, array);
 }
 
@@ -45,7 +45,7 @@ void arrays_clear(Arrays *arrays) {
         Array *array = arrays->all[i];
         g_free(array->name);
         g_free(array->start);
-        g_aligned_free(array->values);
+        pages_free(array->values);
         g_free(array);
     }
     g_free(arrays->all);

@@ -114,7 +114,7 @@ DotIndex *dot_index_new(const float *vectors, const float *biases, size_t count,
         .blocks = g_new0(Block, n_blocks),
         .items = g_new(Id, count),
         .sorted_biases = g_new0(float, (biases ? n_blocks : 1) * SCAN_BLOCK),
-        .codes = pages_alloc(n_blocks * n_pairs, (size_t)2 * SCAN_BLOCK),
+        .codes = pages_new(n_blocks * n_pairs, (size_t)2 * SCAN_BLOCK),
     };
     g_autofree Scored *by_length = g_new(Scored, count + 1);
     for (Id item = 0; item < count; item++)
@@ -133,7 +133,7 @@ void dot_index_free(DotIndex *index) {
     g_free(index->blocks);
     g_free(index->items);
     g_free(index->sorted_biases);
-    g_aligned_free(index->codes);
+    pages_free(index->codes);
     g_free(index);
 }
 

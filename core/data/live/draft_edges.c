@@ -37,8 +37,8 @@ static void link_singly(Draft *draft, const Triple *triples, size_t count) {
 // A counting sort. Counts go two places up, so that filling moves each start into its place.
 static void link_by_node(Draft *draft, const Triple *triples, size_t count) {
     size_t n_nodes = view_node_limit(&draft->view);
-    uint32_t *start = pages_alloc0(n_nodes + 2, sizeof *start);
-    Edge *ends = pages_alloc(2 * count, sizeof *ends);
+    uint32_t *start = pages_new(n_nodes + 2, sizeof *start);
+    Edge *ends = pages_new(2 * count, sizeof *ends);
     for (size_t i = 0; i < count; i++) {
         start[triples[i].head + 2]++;
         start[triples[i].tail + 2]++;
@@ -52,8 +52,8 @@ static void link_by_node(Draft *draft, const Triple *triples, size_t count) {
     for (Id node = 0; node < n_nodes; node++)
         if (start[node] < start[node + 1])
             add_ends(draft, node, ends + start[node], start[node + 1] - start[node]);
-    g_aligned_free(ends);
-    g_aligned_free(start);
+    pages_free(ends);
+    pages_free(start);
 }
 
 void draft_link(Draft *draft) {
