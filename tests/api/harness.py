@@ -251,6 +251,10 @@ class Server(Client):
         """What the latest start has written to standard output and standard error."""
         return self._log.read_text(errors="replace")
 
+    def peak_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) // 1024
+
     def arguments(self):
         return ["serve", "--db", self.db, *self.flags]
 

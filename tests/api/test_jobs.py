@@ -7,6 +7,7 @@ import sqlite3
 
 import pytest
 from harness import ENDLESS, wait_until
+from simulated import simulate
 
 EAGER = ("--retrain-every", "1", "--retrain-quiet", "0")
 
@@ -168,3 +169,11 @@ def test_a_model_that_was_stored_but_never_activated_does_not_satisfy_the_schedu
         db.execute("DELETE FROM settings")  # as if the process had died between the two
     loaded.restart("--retrain-quiet", "0")
     wait_until(lambda: loaded.get("/admin/models")["active"], "a scheduled model")
+
+
+@pytest.mark.plain
+def test_many_validations_do_not_fragment_the_heap(serve):
+    server = serve("--threads", "2", "--job-threads", "2")
+    server.load(simulate(users=1900, items=7000, events_per_user=6))
+    server.train("lightkgcn", epochs=25, patience=25)
+    assert server.peak_megabytes() < 75

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from harness import ROOT, Server, run, to_csv, wait_until
-from rig import Rig, Stopwatch, peak_megabytes
+from rig import Rig, Stopwatch
 from shop import Shop
 
 MODELS = ["auto", "popular", "ease", "lightkgcn", "kgcn", "gacn", "mtfe", "lgfrec", "kprn"]
@@ -165,7 +165,7 @@ def train_each(rig: Rig, args: argparse.Namespace, shop: Shop) -> None:
     with rig.kgrec(shop, "--keep-versions", "1") as server:
         for model in args.models:
             job = train(server, model, args)
-            peak = peak_megabytes(server)
+            peak = server.peak_megabytes()
             server.stop()
             with Stopwatch() as restart:
                 server.start()
@@ -286,7 +286,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="tests/bench/run", description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="parts:\n" + "\n".join(f"  {name:<10}{does.__doc__}" for name, does in PARTS.items()))
+        epilog="parts:\n" + "\n".join(f"  {name:<10}{job.__doc__}" for name, job in PARTS.items()))
     parser.add_argument("parts", nargs="*", help="default: all but large and million")
     parser.add_argument("--items", type=int, nargs="+", help="catalogue sizes")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS, metavar="MODEL")

@@ -5,7 +5,6 @@ import csv
 import io
 import json
 import os
-import re
 import socket
 import subprocess
 import tempfile
@@ -46,11 +45,6 @@ class Stopwatch:
 
     def __exit__(self, *_: object) -> None:
         self.seconds = time.monotonic() - self.started
-
-
-def peak_megabytes(server: Server) -> int:
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) // 1024
 
 
 def threads(server: Server) -> list[int]:
