@@ -251,7 +251,8 @@ static size_t explain(void *context, Id item, Reason *reasons, size_t most, Aren
     size_t count = hops_attend(hops, query->appeals, item, weights), depth = hops->embeddings.hops;
     for (size_t i = 0, at = sample->start[item]; i < count; i++, at++) {
         float beyond = depth > 1 ? surroundings(query, sample->ids[at], depth - 1) : 0;
-        weights[i] *= hops->factors[at] * log1pf(fast_exp(liking(query, sample->ids[at]) + beyond));
+        weights[i] *=
+            hops->factors[at] * logf(1 + fast_exp(liking(query, sample->ids[at]) + beyond));
     }
     return explainer_reasons(query->explainer, item, weights, reasons, most);
 }
