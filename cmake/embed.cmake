@@ -14,6 +14,8 @@ function(embed_files target)
   set(source ${PROJECT_BINARY_DIR}/embedded_files.c)
   file(CONFIGURE OUTPUT ${source} CONTENT
     "#include \"storage/embedded.h\"\n${blobs}const EmbeddedFile EMBEDDED_FILES[] = {\n${rows}    {0}};\n")
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${inputs}")
+  # Link-time optimisation does not see the symbols that assembly defines.
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${inputs}"
+                              COMPILE_OPTIONS -fno-lto)
   target_sources(${target} PRIVATE ${source})
 endfunction()

@@ -283,6 +283,7 @@ typedef struct {
 typedef struct {
     const Scorer *scorer;
     Tally tally;
+    float n_likes;
 } Query;
 
 static void *open_scorer(const Setting *setting, Shelf *shelf) {
@@ -308,7 +309,7 @@ static void *prepare(const void *pointer, const Taste *taste, Arena *arena) {
     const Scorer *scorer = pointer;
     WeightedLikes likes = likes_read(&taste->likes, (Reading){1, SIZE_MAX}, arena);
     size_t terms = links_terms(&scorer->links, &likes);
-    Query query = {scorer, tally_new(scorer->n_items, 1, terms, terms, arena)};
+    Query query = {scorer, tally_new(scorer->n_items, 1, terms, terms, arena), (float)likes.count};
     links_add(&scorer->links, &likes, &query.tally, 0);
     return arena_copy(arena, &query, 1, sizeof query);
 }
@@ -340,11 +341,13 @@ static void search(void *pointer, Top *top, G_GNUC_UNUSED Arena *arena) {
     }
 }
 
-// The scores crowd around zero with a long tail, and log-odds follow their logarithm.
+// The scores crowd around zero with a long tail, and log-odds follow their logarithm. They also
+// grow with the history, which would make every item unlikely for a visitor.
 static void click(void *query, const Id *items, size_t count, float *logits, Arena *arena) {
     score(query, items, count, logits, arena);
+    float scale = 2000 / (1 + ((const Query *)query)->n_likes);
     for (size_t i = 0; i < count; i++)
-        logits[i] = asinhf(100 * logits[i]);
+        logits[i] = asinhf(scale * logits[i]);
 }
 
 const Model EASE_MODEL = {
