@@ -172,3 +172,10 @@ bool names_match(const char *name, const char *other) {
 char *name_as_attribute(const char *name) {
     return simplify(name, "_");
 }
+
+bool text_is_among(const char *text, const char *const *words) {
+    for (; *words; words++)
+        if ((*text | ' ') == **words && g_ascii_strcasecmp(text, *words) == 0)
+            return true;
+    return false;
+}

@@ -69,3 +69,6 @@ bool names_match(const char *name, const char *other);
 
 // "Book-Author" becomes "book_author".
 char *name_as_attribute(const char *name);
+
+// Ignores case. The words end with NULL, and each starts with a small letter.
+bool text_is_among(const char *text, const char *const *words);

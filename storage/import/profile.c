@@ -5,6 +5,7 @@
 #include "core/data/input.h"
 #include "storage/import/key.h"
 #include "storage/import/lists.h"
+#include "storage/import/names.h"
 
 // Parsing a cell in every way is slow, so after the first ones each STRIDE-th stands for the rest.
 // The stride is a prime, which keeps it out of step with rows that repeat a pattern.
@@ -26,12 +27,9 @@ static bool is_shop_kind(const char *text) {
 
 // Unlike "active", "1" or "F", these are answers under any name.
 static bool is_yes_or_no(const char *text) {
-    static const char *const WORDS[] = {"true", "false",  "yes", "no",
-                                        "wahr", "falsch", "ja",  "nein"};
-    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
-        if (g_ascii_strcasecmp(text, WORDS[i]) == 0)
-            return true;
-    return false;
+    static const char *const WORDS[] = {"true",   "false", "yes",  "no", "wahr",
+                                        "falsch", "ja",    "nein", NULL};
+    return text_is_among(text, WORDS);
 }
 
 // WordPress exports "Home &amp; Garden", whose semicolon separates nothing.

@@ -2,19 +2,12 @@
 
 #include <string.h>
 
-static bool is_among(const char *text, const char *const *words) {
-    for (; *words; words++)
-        if ((*text | ' ') == **words && g_ascii_strcasecmp(text, *words) == 0)
-            return true;
-    return false;
-}
-
 static bool says_undone(const Refunds *refunds, const char *text) {
     static const char *const REFUNDS[] = {"refund",      "refunded",     "cancelled",
                                           "canceled",    "cancellation", "chargeback",
                                           "credit note", "voided",       NULL};
     static const char *const RETURNS[] = {"return", "returned", NULL};
-    return is_among(text, REFUNDS) || (refunds->are_sales && is_among(text, RETURNS));
+    return text_is_among(text, REFUNDS) || (refunds->are_sales && text_is_among(text, RETURNS));
 }
 
 bool refunds_is_void_status(const Refunds *refunds, const char *status) {
